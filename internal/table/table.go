@@ -1,0 +1,122 @@
+// Package table reads the tables that users bring (CSV, TSV and xlsx) and writes result tables.
+// docs/files.md states the rules that it follows.
+package table
+
+import (
+	"fmt"
+	"sort"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Input past one of these limits is refused.
+const (
+	MaxRows          = 100_000_000
+	MaxColumns       = 100_000
+	MaxCells         = 500_000_000 // rows times columns; a cell takes 8 bytes
+	MaxRowBytes      = 16 << 20    // and so the longest cell
+	MaxWorkbookBytes = 2 << 30     // an xlsx file, unzipped
+)
+
+// Table is a file's contents, by column. It has at least one row and one column,
+// and is safe for concurrent use.
+type Table struct {
+	Name     string    // the file, as messages call it
+	Rows     int       // data rows, which the methods count from 0
+	Columns  []*Column // in file order, without RowNames
+	RowNames *Column   // R's row names or pandas' index; nil if there are none
+	Notes    []string  // what the reader skipped or assumed, to be shown to the user
+
+	texts    []string             // the distinct cells that are not held as numbers
+	jumps    []jump               // in row order
+	byName   map[string][]*Column // keyed by foldName
+	lineWord string               // "line", or "row" in a workbook
+}
+
+// A jump gives the line of a row that does not start one line below the row before it.
+type jump struct{ row, line int }
+
+// Column returns the column with this name, or nil. Letter case and spaces count only
+// where they tell two columns apart.
+func (t *Table) Column(name string) *Column {
+	matches := t.byName[foldName(name)]
+	if len(matches) == 0 {
+		matches = t.byName[foldName(strings.ReplaceAll(name, " ", "_"))]
+	}
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	for _, c := range matches {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// Require is like Column, but an unknown name is an error that lists the table's columns.
+func (t *Table) Require(name string) (*Column, error) {
+	if c := t.Column(name); c != nil {
+		return c, nil
+	}
+	const most = 40
+	var names []string
+	for _, c := range t.Columns[:min(most, len(t.Columns))] {
+		names = append(names, c.Name)
+	}
+	if more := len(t.Columns) - most; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return nil, fmt.Errorf("%s has no column %q; its columns are %s", t.Name, name, strings.Join(names, ", "))
+}
+
+// Line returns the line of the file, counted from 1, on which a row starts.
+func (t *Table) Line(row int) int {
+	after := sort.Search(len(t.jumps), func(i int) bool { return t.jumps[i].row > row })
+	j := t.jumps[max(after-1, 0)]
+	return j.line + row - j.row
+}
+
+// Errorf returns an error that begins with the file and the line of a row.
+func (t *Table) Errorf(row int, format string, args ...any) error {
+	return t.lineErrorf(t.Line(row), format, args...)
+}
+
+func (t *Table) lineErrorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", t.place(line), fmt.Errorf(format, args...))
+}
+
+func (t *Table) place(line int) string {
+	return fmt.Sprintf("%s, %s %d", t.Name, t.lineWord, line)
+}
+
+func (t *Table) notef(line int, format string, args ...any) {
+	t.Notes = append(t.Notes, t.place(line)+": "+fmt.Sprintf(format, args...))
+}
+
+// indexNames lets "Per Block" answer to both "perblock" and "per_block".
+func (t *Table) indexNames() {
+	t.byName = make(map[string][]*Column, len(t.Columns))
+	for _, c := range t.Columns {
+		key := foldName(c.Name)
+		t.byName[key] = append(t.byName[key], c)
+		if snake := foldName(strings.ReplaceAll(c.Name, " ", "_")); snake != key {
+			t.byName[snake] = append(t.byName[snake], c)
+		}
+	}
+}
+
+func foldName(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(name))), "")
+}
+
+// excerpt quotes a cell for a message, shortened if it is long.
+func excerpt(text string) string {
+	short := fmt.Sprintf("%.60s", text)
+	if len(short) < len(text) {
+		short += "..."
+	}
+	return strconv.Quote(short)
+}

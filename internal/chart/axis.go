@@ -68,6 +68,11 @@ func (s scale) position(v float64) float64 {
 	if !finite(v) || s.log && v < 1/largest {
 		return math.NaN()
 	}
+	return s.fraction(v)
+}
+
+// fraction also serves ticks, which may lie a little beyond what can be drawn.
+func (s scale) fraction(v float64) float64 {
 	if s.log {
 		v = math.Log10(v)
 	}
@@ -81,7 +86,7 @@ func (s scale) ticks(length vg.Length) []plot.Tick {
 		ticks := s.ticksUpTo(most)
 		var widest vg.Length
 		for i, t := range ticks {
-			ticks[i].Value = min(max(s.position(t.Value), 0), 1)
+			ticks[i].Value = min(max(s.fraction(t.Value), 0), 1)
 			widest = max(widest, style.Width(t.Label))
 		}
 		if most <= 3 || (widest+tickSize)*vg.Length(most) <= length {
@@ -89,6 +94,9 @@ func (s scale) ticks(length vg.Length) []plot.Tick {
 		}
 	}
 }
+
+// stackedTicks are for an upright scale, where the labels' widths do not matter.
+func (s scale) stackedTicks() []plot.Tick { return s.ticks(largest) }
 
 // ticksUpTo returns round values that cut the scale into at most so many intervals.
 func (s scale) ticksUpTo(most float64) []plot.Tick {
@@ -107,7 +115,7 @@ func (s scale) ticksUpTo(most float64) []plot.Tick {
 			}
 			t := plot.Tick{Value: digit * math.Pow10(int(power))}
 			if digit == 1 || (digit == 2 || digit == 5) && 3*(s.hi-s.lo) <= most {
-				t.Label = tickLabel(t.Value, 'g', 1)
+				t.Label = tickLabel(t.Value, 'e', 0)
 				if s.lo > -4 && s.hi < 5 {
 					t.Label = tickLabel(t.Value, 'f', int(max(0, -power)))
 				}
@@ -146,13 +154,11 @@ func roundStep(v float64) float64 {
 	return 10 * unit
 }
 
-var shortExponent = []string{"e+0", "e", "e+", "e", "e-0", "e-"}
-
 func tickLabel(v float64, form byte, digits int) string {
 	if v == 0 {
 		v = 0 // not -0
 	}
-	return strings.NewReplacer(shortExponent...).Replace(strconv.FormatFloat(v, form, digits, 64))
+	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(v, form, digits, 64))
 }
 
 // setAxis styles a gonum axis. It runs from 0 to 1, since our scales place the data.

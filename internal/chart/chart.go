@@ -4,7 +4,10 @@
 // ranges, ticks, colours and the legend follow from the data.
 package chart
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // MaxPanels is the most panels that a figure may have.
 const MaxPanels = 64
@@ -108,7 +111,7 @@ func (f Figure) check() error {
 
 func (p Panel) check() error {
 	if len(p.Bars) > 0 && (len(p.Series) > 0 || p.Raster != nil || p.X.Log) {
-		return fmt.Errorf("bars need a linear panel of their own")
+		return errors.New("bars need a linear panel of their own")
 	}
 	for _, s := range p.Series {
 		if len(s.X) != len(s.Y) || s.Values != nil && len(s.Values) != len(s.X) {
@@ -122,7 +125,7 @@ func (p Panel) check() error {
 		return nil
 	}
 	if p.X.Log || p.Y.Log {
-		return fmt.Errorf("a raster needs linear axes")
+		return errors.New("a raster needs linear axes")
 	}
 	return p.Raster.check()
 }

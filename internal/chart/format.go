@@ -2,6 +2,8 @@ package chart
 
 import (
 	"fmt"
+	"image"
+	"image/color"
 	"io"
 	"path/filepath"
 	"strings"
@@ -10,7 +12,9 @@ import (
 	"unicode"
 
 	"codeberg.org/go-pdf/fpdf"
+	"golang.org/x/image/draw"
 	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/f64"
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
@@ -69,7 +73,11 @@ func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
-type pdfCanvas struct{ *vgpdf.Canvas }
+// A pdfCanvas mends where vgpdf draws otherwise than the other formats.
+type pdfCanvas struct {
+	*vgpdf.Canvas
+	imageWidth int // of the last image
+}
 
 // repeatablePDFs makes one figure give the same bytes every time.
 var repeatablePDFs = sync.OnceFunc(func() {
@@ -81,11 +89,30 @@ var repeatablePDFs = sync.OnceFunc(func() {
 
 func newPDF(width, height vg.Length) vg.CanvasWriterTo {
 	repeatablePDFs()
-	return pdfCanvas{vgpdf.New(width, height)}
+	return &pdfCanvas{Canvas: vgpdf.New(width, height)}
+}
+
+// DrawImage turns img over, since vgpdf draws it upside down. It also makes
+// each image wider than the last, since fpdf stores those of one width in random order.
+func (c *pdfCanvas) DrawImage(area vg.Rectangle, img image.Image) {
+	size := img.Bounds().Size()
+	c.imageWidth = max(size.X, c.imageWidth+1)
+	turned := image.NewNRGBA(image.Rect(0, 0, c.imageWidth, size.Y))
+	turn := f64.Aff3{float64(c.imageWidth) / float64(size.X), 0, 0, 0, -1, float64(size.Y)}
+	draw.NearestNeighbor.Transform(turned, turn, img, img.Bounds(), draw.Src, nil)
+	c.Canvas.DrawImage(area, turned)
+}
+
+// SetColor undoes the multiplication by alpha, which would darken a translucent colour in vgpdf.
+func (c *pdfCanvas) SetColor(colour color.Color) {
+	if straight, ok := colour.(color.NRGBA); ok {
+		colour = color.RGBA(straight)
+	}
+	c.Canvas.SetColor(colour)
 }
 
 // FillString draws text beyond ASCII as outlines, since vgpdf garbles it.
-func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
+func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
 		c.Canvas.FillString(face, at, text)
 		return

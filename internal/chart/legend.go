@@ -18,6 +18,7 @@ type entry struct {
 	text                      string
 	look                      look
 	area, line, marker, cross bool
+	lineMarker                bool // the line has markers, unless it is alone
 }
 
 // A legend gives each name its look, and lists them to the right of the panels.
@@ -25,6 +26,7 @@ type legend struct {
 	names   map[string]*entry
 	entries []*entry // as listed
 	rows    int      // to a column
+	lone    bool     // there is one name, so lines need no markers to tell them apart
 }
 
 func newLegend(f Figure, height vg.Length) *legend {
@@ -58,16 +60,15 @@ func newLegend(f Figure, height vg.Length) *legend {
 			}
 		}
 	}
-	if len(l.names) == 1 && len(named) == 1 && named[0].line && len(roles) == 0 {
-		named[0].marker = false // a lone line is drawn without markers
-	}
+	l.lone = len(l.names) == 1
 	l.list(f.Legend, named, roles, height)
 	return l
 }
 
 func (e *entry) show(m Mark) {
 	e.line = e.line || m == Line || m == Curve
-	e.marker = e.marker || m == Line || m == Points
+	e.lineMarker = e.lineMarker || m == Line
+	e.marker = e.marker || m == Points
 	e.cross = e.cross || m == Crosses
 }
 
@@ -86,6 +87,7 @@ func (l *legend) list(heading string, named, roles []*entry, height vg.Length) {
 	l.entries = append(l.entries, roles...)
 	for _, e := range l.entries {
 		e.text = fitText(e.text, labelSize, maxEntryWidth)
+		e.marker = e.marker || e.lineMarker && !l.lone
 	}
 	most := int(height/entryPitch) - 1
 	columns := max(1, (len(l.entries)+most-1)/most)

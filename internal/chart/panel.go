@@ -22,7 +22,7 @@ func (p Panel) extents() (x, y extent) {
 		y.add(s.Y...)
 	}
 	for _, b := range p.shownBars() {
-		x.add(0, b.Value*(1+axisMargin))
+		x.add(0, b.Value, b.Value*(1+axisMargin))
 	}
 	if r := p.Raster; r != nil {
 		x.add(r.XMin, r.XMax)
@@ -77,7 +77,10 @@ func (f frame) plot(cell vg.Point) *plot.Plot {
 	if f.hasKey() {
 		room.X -= keyWidth
 	}
-	yTicks := f.y.ticks(cell.X + cell.Y) // stacked labels do not crowd
+	yTicks := f.y.stackedTicks()
+	if f.Identity {
+		yTicks = f.y.ticks(room.X) // as on the other axis
+	}
 	if bars := f.shownBars(); len(bars) > 0 {
 		yTicks = nil
 		for i, b := range bars {
@@ -85,19 +88,22 @@ func (f frame) plot(cell vg.Point) *plot.Plot {
 		}
 		room.X /= 1.5
 	}
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = fitText(f.Title, labelSize, room.X), sans(labelSize), 5
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = fitText(f.Title, labelSize, room.X), sans(labelSize), 0
 	setAxis(&p.X, f.X.Label, f.x.ticks(room.X), room.X)
 	setAxis(&p.Y, f.Y.Label, yTicks, room.Y)
+	p.X.Tick.Label.YAlign = draw.YTop - 0.2 // clear of the ticks
 	p.Add(f)
 	return p
 }
 
-// GlyphBoxes reserves room for the colour key.
+// GlyphBoxes reserves room for the colour key, and for a tick label at the very
+// top even if there is none, so that the titles of a row line up.
 func (f frame) GlyphBoxes(*plot.Plot) []plot.GlyphBox {
-	if !f.hasKey() {
-		return nil
+	room := vg.Point{Y: tickSize}
+	if f.hasKey() {
+		room.X = f.keyRoom()
 	}
-	return []plot.GlyphBox{{X: 1, Y: 1, Rectangle: vg.Rectangle{Max: vg.Point{X: f.keyRoom(), Y: tickSize / 2}}}}
+	return []plot.GlyphBox{{X: 1, Y: 1, Rectangle: vg.Rectangle{Max: room}}}
 }
 
 // Plot draws what lies between the axes.

@@ -62,7 +62,7 @@ func drawBox(c draw.Canvas, r vg.Rectangle) {
 // keyRoom is the width of the colour key with its labels.
 func (f frame) keyRoom() vg.Length {
 	var widest vg.Length
-	for _, t := range f.key.ticks(vg.Length(math.Inf(1))) {
+	for _, t := range f.key.stackedTicks() {
 		widest = max(widest, textStyle(tickSize).Width(t.Label))
 	}
 	return keyGap + keyStrip + 5 + widest + 1.6*labelSize
@@ -76,7 +76,7 @@ func (f frame) drawKey(c draw.Canvas) {
 	}
 	c.DrawImage(strip, cellImage(fractions, 1, shade))
 	drawBox(c, strip)
-	for _, t := range f.key.ticks(vg.Length(math.Inf(1))) {
+	for _, t := range f.key.stackedTicks() {
 		x, y := strip.Max.X, c.Y(t.Value)
 		c.StrokeLine2(hairline(black), x, y, x+3, y)
 		writeAt(c, tickSize, vg.Point{X: x + 5, Y: y}, t.Label)

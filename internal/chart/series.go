@@ -14,7 +14,8 @@ const (
 	grain          = 0.25 // points: about one dot of a PNG
 )
 
-func placed(p vg.Point) bool { return finite(float64(p.X + p.Y)) }
+// placed is false for a gap, and for a point so far off the page that clipping to it would be inexact.
+func placed(p vg.Point) bool { return math.Abs(float64(p.X))+math.Abs(float64(p.Y)) < 1e9 }
 
 func (f frame) drawSeries(c draw.Canvas, s Series, index int) {
 	points := make([]vg.Point, len(s.X))
@@ -27,13 +28,13 @@ func (f frame) drawSeries(c draw.Canvas, s Series, index int) {
 		f.drawPoints(c, look, points, s.Values)
 	case Crosses:
 		for _, i := range visible(points, grain) {
-			drawCross(c, points[i], radiusAmong(len(points)*10))
+			drawCross(c, points[i], radiusAmong(5*len(points))) // a cross is as heavy as several markers
 		}
 	default:
 		points = slices.DeleteFunc(points, func(p vg.Point) bool { return !finite(float64(p.X)) })
 		slices.SortStableFunc(points, func(a, b vg.Point) int { return cmp.Compare(a.X, b.X) })
 		drawLine(c, look, points)
-		if s.Mark == Line && len(f.legend.names) > 1 {
+		if s.Mark == Line && !f.legend.lone {
 			markLine(c, look, points, index)
 		}
 	}
@@ -50,11 +51,7 @@ func drawLine(c draw.Canvas, look look, points []vg.Point) {
 			fill(c, look.colour, look.markerPath(points[0], markerRadius))
 		}
 		if n > 1 {
-			style, line := look.line(), thin(points[:n])
-			if len(line) < n {
-				style.Dashes = nil // on so dense a line they would be noise
-			}
-			c.StrokeLines(style, line)
+			c.StrokeLines(look.line(), thin(points[:n]))
 		}
 		points = points[min(n+1, len(points)):]
 	}

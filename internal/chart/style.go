@@ -28,11 +28,11 @@ var colours = []color.NRGBA{
 	rgb(0x0072B2), rgb(0xD55E00), rgb(0x009E73), rgb(0xCC79A7), rgb(0xE69F00), rgb(0x56B4E9), rgb(0x333333),
 }
 
-var dashes = [][]vg.Length{nil, {5, 2}, {1.2, 1.6}, {6, 1.6, 1.2, 1.6}, {9, 2.5}, {3, 3}}
+var dashes = [][]vg.Length{nil, {5, 2}, {1.2, 1.6}, {6, 1.6, 1.2, 1.6}, {9, 2.5}}
 
 // markers are polygons about the origin, of similar weight at radius 1.
 var markers = [][]vg.Point{
-	polygon(20, 1, 0), polygon(4, 1.25, 45), polygon(3, 1.4, 90), polygon(4, 1.3, 0), polygon(3, 1.4, 270),
+	polygon(16, 1, 0), polygon(4, 1.25, 45), polygon(3, 1.4, 90), polygon(4, 1.3, 0), polygon(3, 1.4, 270), star(),
 }
 
 // A look tells one name from the others. The numbers of colours, dashes and
@@ -69,6 +69,14 @@ func polygon(corners int, radius, startDegrees float64) []vg.Point {
 	for i := range points {
 		sin, cos := math.Sincos(2 * math.Pi * (startDegrees/360 + float64(i)/float64(corners)))
 		points[i] = vg.Point{X: vg.Length(radius * cos), Y: vg.Length(radius * sin)}
+	}
+	return points
+}
+
+func star() []vg.Point {
+	points := polygon(10, 1.55, 90)
+	for i := 1; i < len(points); i += 2 {
+		points[i] = points[i].Scale(0.45)
 	}
 	return points
 }

@@ -1,6 +1,7 @@
 package outfile
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,6 +36,9 @@ func (d destination) check(earlier []destination, inputs []string) error {
 				return fmt.Errorf("it is also an input (%s); choose another name", input)
 			}
 		}
+	}
+	if info, err := os.Lstat(d.path); err == nil && d.stream != nil && info.Mode().IsRegular() {
+		return errors.New("standard output or error goes there too; choose another name")
 	}
 	if d.isDirect() {
 		return nil

@@ -1,4 +1,7 @@
 // Package outfile replaces output files whole or not at all, and checks their paths before long work.
+//
+// It uses os.Rename directly: google/renameio exports nothing on Windows, and natefinch/atomic
+// replaces a symbolic link and ignores the umask.
 package outfile
 
 import (

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"runtime"
 )
@@ -12,15 +13,16 @@ type builder struct {
 	table   *Table
 	columns []*Column
 	texts   dictionary
-	lines   int   // line ends before the next chunk
-	bytes   int64 // joined so far
-	size    int64 // of the whole text; 0 if unknown
+	lines   int               // line ends before the next chunk
+	bytes   int64             // joined so far
+	file    *io.SectionReader // nil for a stream
+	counted bool              // the file is known to be within the limits
 }
 
 // readBody parses chunks on several cores and joins them in order, so that neither
 // the result nor the error that is reported depends on timing.
 func (t *Table) readBody(ctx context.Context, src *source, l *layout) ([]*Column, error) {
-	b := builder{table: t, lines: l.lines, size: src.size}
+	b := builder{table: t, lines: l.lines, file: src.file}
 	b.texts.reset()
 	for i, name := range l.names {
 		b.columns = append(b.columns, &Column{Name: name, table: t, style: l.styles[i]})
@@ -35,7 +37,7 @@ func (t *Table) readBody(ctx context.Context, src *source, l *layout) ([]*Column
 		if len(queue) == ahead || !more {
 			c, queue = queue[0], queue[1:]
 			<-c.parsed
-			if err := b.join(c); err != nil {
+			if err := b.join(ctx, c); err != nil {
 				return nil, err
 			}
 		}
@@ -57,25 +59,30 @@ func (t *Table) readBody(ctx context.Context, src *source, l *layout) ([]*Column
 	return b.columns, nil
 }
 
-func (b *builder) join(c *chunk) error {
+func (b *builder) join(ctx context.Context, c *chunk) error {
 	t, width := b.table, len(b.columns)
 	if c.err != nil {
 		return t.lineErrorf(b.lines+c.lines+1, "%w", c.err)
 	}
 	rows, maxRows := t.Rows+c.rows, min(MaxRows, MaxCells/width)
-	if rows > maxRows {
+	b.bytes += int64(len(c.text))
+	capacity := b.capacity(rows)
+	tooLarge := rows > maxRows
+	if capacity > maxRows && b.file != nil && !b.counted {
+		tooLarge, b.counted = tooLarge || hasMoreLines(ctx, b.file, maxRows+b.lines+c.lines-rows), true
+	}
+	if tooLarge {
 		return fmt.Errorf("%s is too large: the limits are %d rows and %d cells", t.Name, MaxRows, MaxCells)
 	}
 	for _, j := range c.jumps {
 		t.jumps = append(t.jumps, jump{t.Rows + j.row, b.lines + j.line + 1})
 	}
 	b.lines += c.lines
-	b.bytes += int64(len(c.text))
 	b.renumberTexts(c)
 
 	for i, column := range b.columns {
 		if rows > cap(column.cells) {
-			column.cells = append(make([]float64, 0, min(b.capacity(rows), maxRows)), column.cells...)
+			column.cells = append(make([]float64, 0, min(capacity, maxRows)), column.cells...)
 		}
 		column.cells = column.cells[:rows]
 		added := column.cells[t.Rows:]
@@ -89,10 +96,10 @@ func (b *builder) join(c *chunk) error {
 
 // capacity guesses the final number of rows, so that the columns of a file are allocated once.
 func (b *builder) capacity(rows int) int {
-	if b.size < b.bytes {
+	if b.file == nil || rows == 0 {
 		return 2 * rows
 	}
-	return int(float64(rows) * max(1.05*float64(b.size)/float64(b.bytes), 1.25))
+	return int(float64(rows) * max(1.05*float64(b.file.Size())/float64(b.bytes), 1.25))
 }
 
 // renumberTexts makes a chunk's cells refer to the table's texts and not to its own.

@@ -97,9 +97,9 @@ func (c *chunk) parseRow(s *scanner, l *layout, row []float64) (blank bool, err 
 	case surplus && l.workbook:
 		return false, fmt.Errorf("there is a value to the right of the table's %d columns; name its column or delete it", len(row))
 	case surplus:
-		return false, fmt.Errorf("found %d cells, but the header has %d; name every column, and put quotes around a cell that holds the separator", n, len(row))
-	case n < l.required:
-		return false, fmt.Errorf("found %d of %d cells; keep the separators around empty cells, and delete notes inside or below the table", n, l.required)
+		return false, fmt.Errorf("found %d cells for %d columns; name every column, and put quotes around a cell that holds the separator", n, len(row))
+	case n < len(row) && !l.workbook:
+		return false, fmt.Errorf("found %d of %d cells; keep the separators around empty cells, and delete notes inside or below the table", n, len(row))
 	}
 	for ; n < len(row); n++ {
 		row[n] = box(0)

@@ -18,7 +18,8 @@ type Column struct {
 	table   *Table
 	cells   []float64 // a number, or a NaN made by box
 	style   numberStyle
-	spelled bool // some number is held as its text, as 007 is
+	spelled bool  // some number is held as its text, as 007 is
+	doubt   error // why cells that count as numbers cannot be read as such
 }
 
 // A cell that is not held as a number is a quiet NaN that carries an index into Table.texts,
@@ -29,9 +30,13 @@ func box(index int) float64  { return math.Float64frombits(quietNaN | uint64(ind
 func unbox(cell float64) int { return int(uint32(math.Float64bits(cell))) }
 
 // Numbers returns a finite number for each row, or NaN where the cell is missing.
-// A column of TRUE and FALSE gives 1 and 0. Any other text is an error that names the first such cell.
+// A column of TRUE and FALSE gives 1 and 0. Any other text is an error that names the first such cell,
+// as is a number that can be read in two ways or that carries a unit.
 // The slice may be the column's own: change it only if the column will not be read again.
 func (c *Column) Numbers() ([]float64, error) {
+	if c.doubt != nil {
+		return nil, c.doubt
+	}
 	if c.TextCells == 0 && !c.spelled {
 		return c.cells, nil
 	}
@@ -49,24 +54,13 @@ func (c *Column) Numbers() ([]float64, error) {
 			numbers[row] = 1
 		case c.NumberCells == 0 && strings.EqualFold(text, "false"):
 			numbers[row] = 0
+		case text == c.Name:
+			return nil, c.Errorf(row, "the header is repeated here; delete this row")
 		default:
-			return nil, c.Errorf(row, "%s is not a number; %s", excerpt(text), c.advice(text))
+			return nil, c.Errorf(row, "%s is not a number; write a finite number, or leave the cell empty if the value is missing", excerpt(text))
 		}
 	}
 	return numbers, nil
-}
-
-// advice says how to mend a cell that is no number.
-func (c *Column) advice(text string) string {
-	_, withPoint := parseNumber(text, '.')
-	_, withComma := parseNumber(text, ',')
-	switch {
-	case text == c.Name:
-		return "delete this repeat of the header row"
-	case withPoint || withComma:
-		return "use the same decimal mark throughout the column"
-	}
-	return "write a finite number, or leave the cell empty if the value is missing"
 }
 
 // Labels returns the column's distinct labels, in order of first appearance, and for each row

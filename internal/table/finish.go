@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -29,13 +30,13 @@ func (t *Table) finish(ctx context.Context, columns []*Column) error {
 				c.Name += "_"
 			}
 		}
-		if err := c.countCells(); err != nil {
-			return err
-		}
+		c.countCells()
 		switch {
 		case unnamed && c.MissingCells == t.Rows:
 		case unnamed && t.RowNames == nil && len(t.Columns) == 0:
 			t.RowNames = c
+		case unnamed && 2*c.MissingCells > t.Rows:
+			t.Notes = append(t.Notes, fmt.Sprintf("%s: skipped column %d, which has no name and is mostly empty", t.Name, i+1))
 		default:
 			if unnamed {
 				t.Notes = append(t.Notes, fmt.Sprintf("%s: column %d has no name, so it is called %s", t.Name, i+1, c.Name))
@@ -51,16 +52,16 @@ func (t *Table) finish(ctx context.Context, columns []*Column) error {
 	return t.refuseTotals(columns)
 }
 
-// countCells fills in the counts, and refuses a number that can be read in two ways.
-func (c *Column) countCells() error {
+// countCells fills in the counts.
+func (c *Column) countCells() {
 	var counts [textCell + 1]int
 	var recent [256]struct { // spares a column of labels from classifying each cell
-		index int
-		kind  cellKind
+		index   int
+		kind    cellKind
+		isLabel bool
 	}
-	ambiguous := -1
-	words := false
-	for row, cell := range c.cells {
+	markerLabels := 0
+	for _, cell := range c.cells {
 		if !math.IsNaN(cell) {
 			continue
 		}
@@ -69,28 +70,82 @@ func (c *Column) countCells() error {
 		if known.index != index {
 			text := c.table.texts[index]
 			_, known.kind = c.style.classify(text)
-			known.index = index
-			if known.kind == textCell && !words {
-				if words = c.style.sure || !isNumber(text); !words && ambiguous < 0 {
-					ambiguous = row
-				}
-			}
+			known.index, known.isLabel = index, !alwaysMissing(text)
 		}
-		counts[known.kind]++
+		if counts[known.kind]++; known.kind == missingCell && known.isLabel {
+			markerLabels++
+		}
 	}
 	c.TextCells, c.MissingCells, c.spelled = counts[textCell], counts[missingCell], counts[numberCell] > 0
 	c.NumberCells = len(c.cells) - c.TextCells - c.MissingCells
-	if ambiguous < 0 || words {
-		return nil
+	if c.TextCells == 0 {
+		return
 	}
-	text := c.table.texts[unbox(c.cells[ambiguous])]
-	point, _ := parseNumber(text, '.')
-	comma, _ := parseNumber(text, ',')
-	fix := "say which with --decimal point or --decimal comma"
-	if c.table.lineWord == "row" {
-		fix = "store it as a number, not as text"
+	// Doubtful numbers count as numbers, so that a caller asks for them and is told why not,
+	// where it would otherwise take them for labels.
+	if c.doubt = cmp.Or(c.findAmbiguity(), c.findUnit()); c.doubt != nil {
+		c.NumberCells, c.TextCells = c.NumberCells+c.TextCells, 0
+	} else if c.TextCells > c.NumberCells {
+		c.TextCells, c.MissingCells = c.TextCells+markerLabels, c.MissingCells-markerLabels
 	}
-	return c.Errorf(ambiguous, "%s could be %v or %v; %s", excerpt(text), point, comma, fix)
+}
+
+// texts yields the row and text of each cell that is neither a number nor missing.
+func (c *Column) texts(yield func(int, string) bool) {
+	for row, cell := range c.cells {
+		if !math.IsNaN(cell) {
+			continue
+		}
+		text := c.table.texts[unbox(cell)]
+		if _, kind := c.style.classify(text); kind == textCell && !yield(row, text) {
+			return
+		}
+	}
+}
+
+// findAmbiguity returns an error if every text is a number under one decimal mark or the other.
+func (c *Column) findAmbiguity() (err error) {
+	for row, text := range c.texts {
+		point, withPoint := parseNumber(text, '.')
+		comma, withComma := parseNumber(text, ',')
+		switch {
+		case !withPoint && !withComma:
+			return nil
+		case err != nil:
+		case withPoint != withComma:
+			err = c.Errorf(row, "%s does not fit the decimal mark in use, %q; use one mark throughout, and check any --decimal", excerpt(text), c.style.mark)
+		case c.table.workbook:
+			err = c.Errorf(row, "%s could be %v or %v; store it as a number, not as text", excerpt(text), point, comma)
+		default:
+			err = c.Errorf(row, "%s could be %v or %v; say which with --decimal point or --decimal comma", excerpt(text), point, comma)
+		}
+	}
+	return err
+}
+
+// findUnit returns an error if every text is a measurement with one unit, as in "5.1 cm".
+// A few whole numbers, such as "10 mg" and "20 mg", are fair labels.
+func (c *Column) findUnit() (err error) {
+	const mostLabels = 10
+	unit, fraction, values := "", false, map[string]bool{}
+	for row, text := range c.texts {
+		end := strings.LastIndexAny(text, "0123456789") + 1
+		if !isNumber(text[:end]) || err != nil && strings.TrimSpace(text[end:]) != unit {
+			return nil
+		}
+		if err == nil {
+			unit = strings.TrimSpace(text[end:])
+			err = c.Errorf(row, "%s has a unit; leave only the number in each cell", excerpt(text))
+		}
+		fraction = fraction || strings.ContainsAny(text[:end], ".,")
+		if len(values) <= mostLabels {
+			values[text] = true
+		}
+	}
+	if fraction || len(values) > mostLabels {
+		return err
+	}
+	return nil
 }
 
 // noteDoubtfulLabels points out labels that may be one label typed in two ways, and an NA that may be a label.

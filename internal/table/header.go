@@ -1,93 +1,10 @@
 package table
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
-
-// A layout says where a file's data start and how to read them.
-type layout struct {
-	dialect
-	names        []string // "" for a column without one
-	styles       []numberStyle
-	required     int  // the cells that a row must have
-	quotedIsText bool // "NA" in quotes is a label
-	start, lines int  // the bytes and line ends before the data
-}
-
-const (
-	sampleRows   = 2000 // the rows that a layout is worked out from
-	maxTitleRows = 100
-)
-
-// findLayout works out the layout from the first rows, and notes on t what it skips or assumes.
-func (t *Table) findLayout(head []byte, d dialect, decimal byte) (*layout, error) {
-	records := d.sample(head, sampleRows)
-	if len(records) == 0 {
-		return nil, fmt.Errorf("%s is empty", t.Name)
-	}
-	for _, r := range records {
-		if len(r.cells) > MaxColumns {
-			return nil, t.lineErrorf(r.line, "more than %d columns, which is the limit", MaxColumns)
-		}
-	}
-	shape := findShape(records)
-	at, named := shape.findHeader(records)
-	first := records[at]
-	if first.err != nil {
-		return nil, t.lineErrorf(first.line, "%w", first.err)
-	}
-	if at > 0 {
-		t.notef(first.line, "the table starts here; skipped the text above it, from %s", excerpt(strings.Join(strings.Fields(strings.Join(records[0].cells, " ")), " ")))
-	}
-
-	l := &layout{dialect: d, start: first.end, lines: first.endLine}
-	body := records[at+1:]
-	if named {
-		l.names = headerNames(first, body, d)
-		if len(body) > 2 && shape.isSecondHeader(body[0]) {
-			return nil, t.lineErrorf(body[0].line, "this row has only text where the rows below have numbers, like a second header or a row of units; keep one row of column names")
-		}
-	} else {
-		body, l.start, l.lines = records[at:], first.start, first.line-1
-		l.names = make([]string, max(len(first.cells), shape.width))
-		for i := range shape.width {
-			l.names[i] = defaultName(i)
-		}
-		t.notef(first.line, "this row looks like data, not column names, so the columns are called V1 to V%d", shape.width)
-	}
-	seen := map[string]int{}
-	for i, name := range l.names {
-		if name == "" {
-			continue
-		}
-		if strings.ContainsRune(name, 0) {
-			return nil, t.lineErrorf(first.line, "%w", errEncoding)
-		}
-		if j, ok := seen[name]; ok {
-			return nil, t.lineErrorf(first.line, "columns %d and %d are both called %s; rename one", j+1, i+1, excerpt(name))
-		}
-		seen[name] = i
-		if !d.workbook {
-			l.required = i + 1
-		}
-	}
-	for d.workbook && len(l.names) < shape.width {
-		l.names = append(l.names, "")
-	}
-	l.quotedIsText = !d.workbook && !quotesEverything(body)
-	if decimal != 0 && !d.workbook {
-		l.styles = slices.Repeat([]numberStyle{{mark: decimal, sure: true}}, len(l.names))
-	} else {
-		l.styles = findStyles(body, len(l.names), d)
-	}
-	return l, nil
-}
-
-func defaultName(column int) string { return "V" + strconv.Itoa(column+1) }
 
 // A shape describes the body of a table.
 type shape struct {
@@ -96,9 +13,9 @@ type shape struct {
 	numeric []bool // whether a column holds mostly numbers
 }
 
-// findShape looks at the later half of the rows, which is past any title.
+// findShape looks at the last third of the rows, which is past any title.
 func findShape(records []record) shape {
-	body := records[len(records)/2:]
+	body := records[len(records)*2/3:]
 	body = body[:min(len(body), 200)]
 	var counts [][textCell + 1]int
 	for _, r := range body {
@@ -113,7 +30,7 @@ func findShape(records []record) shape {
 	}
 	s := shape{numeric: make([]bool, len(counts))}
 	for i, n := range counts {
-		s.numeric[i] = n[numberCell] > n[textCell]
+		s.numeric[i] = n[numberCell] > 0 && n[numberCell] >= n[textCell]
 		if 4*(n[missingCell]+n[numberCell]+n[textCell]) > len(body) {
 			s.width = i + 1
 			s.filled++
@@ -122,10 +39,10 @@ func findShape(records []record) shape {
 	return s
 }
 
-// count returns how many numbers and texts a row has in the numeric columns.
+// count returns how many numbers and texts a row has in the numeric columns. NA stands for a number.
 func (s shape) count(r record) (numbers, texts int) {
 	for i, cell := range r.cells[:min(len(r.cells), len(s.numeric))] {
-		if kind := looseKind(cell); s.numeric[i] && kind == numberCell {
+		if kind := looseKind(cell); s.numeric[i] && kind != textCell && cell != "" {
 			numbers++
 		} else if s.numeric[i] && kind == textCell {
 			texts++
@@ -145,13 +62,21 @@ func (s shape) findHeader(records []record) (at int, named bool) {
 	top := records[:min(len(records), maxTitleRows)]
 	hasNumbers := slices.Contains(s.numeric, true)
 	header, firstData := -1, -1
-	fullness := func(r record) int { return min(r.filled, s.filled) }
+	fullness := func(r record) int {
+		if !hasNumbers { // then a row of data can look like a fuller header
+			return min(r.filled, s.filled)
+		}
+		if r.cells[0] == "" && r.filled == s.filled-1 { // above row names
+			return s.filled
+		}
+		return r.filled
+	}
 	for i, r := range top {
 		numbers, _ := s.count(r)
 		switch {
 		case isComment(r) && i+1 < len(top) && (isComment(top[i+1]) || s.isSecondHeader(top[i+1])):
 		case numbers > 0:
-			if firstData < 0 && (header >= 0 && fullness(top[header]) == s.filled || r.filled > 2 || r.filled >= s.filled) {
+			if firstData < 0 && (header >= 0 && fullness(top[header]) >= s.filled || r.filled > 2 || r.filled >= s.filled) {
 				firstData = i
 			}
 		case header < 0 || fullness(r) > fullness(top[header]):
@@ -168,7 +93,12 @@ func (s shape) findHeader(records []record) (at int, named bool) {
 	if header >= 0 && (firstData < 0 || s.spans(top[header], top[firstData])) {
 		return header, hasNumbers || !recurs(top[header], records[header+1:])
 	}
-	firstData = max(firstData, 0)
+	for firstData = max(firstData, 0); firstData > 0; firstData-- { // take in rows with many empty cells
+		above := top[firstData-1]
+		if numbers, texts := s.count(above); numbers == 0 || texts > 0 || len(above.cells) < s.width || top[firstData].afterBlank {
+			break
+		}
+	}
 	return firstData, s.hasNumbersForNames(records[firstData], records[firstData+1:])
 }
 
@@ -179,12 +109,12 @@ func (s shape) spans(r, data record) bool {
 	return 2*r.filled > s.filled || s.filled == 2 && (r.cells[0] == "" || r.quoted[0] && data.quoted[0])
 }
 
-// headerBelowDetails finds the header of a two-column table below "key, value" rows and a blank row.
+// headerBelowDetails finds the header of a narrow table below "key, value" rows and a blank row.
 // Above a wider table, such rows are told by their length.
 func (s shape) headerBelowDetails(top []record) int {
 	for i, r := range top[:len(top)/2+1] {
 		numbers, texts := s.count(r)
-		if s.width == 2 && i > 0 && r.afterBlank && r.filled == 2 && numbers == 0 && texts > 0 && !slices.Equal(r.cells, top[0].cells) {
+		if s.width <= 2 && i > 0 && r.afterBlank && r.filled == s.width && numbers == 0 && texts > 0 && !slices.Equal(r.cells, top[0].cells) {
 			return i
 		}
 		if isNumber(r.cells[0]) || i >= 10 {
@@ -210,7 +140,8 @@ func recurs(r record, below []record) bool {
 // hasNumbersForNames reports whether a first row that holds numbers is a header all the same,
 // as with years, wavelengths or pandas' default of 0, 1, 2.
 func (s shape) hasNumbersForNames(r record, below []record) bool {
-	if _, texts := s.count(r); texts > 0 {
+	numbers, texts := s.count(r)
+	if texts > 0 && 2*texts >= numbers {
 		return true
 	}
 	var names []float64
@@ -226,14 +157,16 @@ func (s shape) hasNumbersForNames(r record, below []record) bool {
 			}
 		}
 	}
-	fromZero := true
+	fromZero, rising, falling := true, true, true
 	for i, name := range names {
-		if i > 0 && name <= names[i-1] {
-			return false
-		}
 		fromZero = fromZero && name == float64(i)
+		rising = rising && (i == 0 || name > names[i-1])
+		falling = falling && (i == 0 || name < names[i-1])
 	}
-	if fromZero && len(names) > 0 && (r.cells[0] == "" || newLabel || len(names) > 4) {
+	if !rising && !falling {
+		return false
+	}
+	if texts > 0 || fromZero && len(names) > 0 && (r.cells[0] == "" || newLabel || len(names) > 4) {
 		return true
 	}
 	return len(below) >= 5 && unlike == len(names) && (len(names) > 2 || len(names) == 2 && (fromZero || newLabel))
@@ -261,41 +194,4 @@ func isUnlikeColumn(value float64, column int, below []record) bool {
 	}
 	span := high - low
 	return value < low-span || value > high+span || value == math.Trunc(value) && 20*whole < len(below)
-}
-
-// headerNames returns a name for each column, with "" for row names.
-func headerNames(header record, body []record, d dialect) []string {
-	names := slices.Clone(header.cells)
-	if isComment(header) { // as NumPy's savetxt writes it
-		names[0] = strings.TrimSpace(names[0][1:])
-	} else if d.separator == ' ' && names[0] == "#" && len(names) > 1 {
-		names = names[1:]
-	}
-	for i, name := range names {
-		names[i] = strings.Join(strings.Fields(name), " ")
-	}
-	// pandas and readr give these names to an unnamed column that they read and write again.
-	if len(names) > 1 && (names[0] == "Unnamed: 0" || names[0] == "...1") {
-		names[0] = ""
-	}
-	if !d.workbook && hasRowNames(len(names), body) {
-		names = slices.Insert(names, 0, "")
-	}
-	return names
-}
-
-// hasRowNames recognises R's write.table: every row is one longer than the header,
-// and starts with a name of its own, which is a word, is quoted or is the row's number.
-func hasRowNames(names int, body []record) bool {
-	seen := map[string]bool{}
-	lastUsed := false
-	for i, r := range body {
-		name := r.cells[0]
-		if len(r.cells) != names+1 || seen[name] || isNumber(name) && !r.quoted[0] && name != strconv.Itoa(i+1) {
-			return false
-		}
-		seen[name] = true
-		lastUsed = lastUsed || r.cells[names] != ""
-	}
-	return lastUsed
 }

@@ -48,10 +48,11 @@ func (s numberStyle) bareNumber(text []byte) (float64, bool) {
 		return 0, false
 	}
 	digits := bytes.TrimLeft(text, "+-−")
-	if len(digits) == 0 || digits[0] == '0' || bytes.ContainsFunc(digits, isDecoration) || len(digits) > 18 {
+	if len(digits) == 0 || digits[0] == '0' || bytes.ContainsFunc(digits, isDecoration) {
 		return 0, false
 	}
-	return s.number(stringOf(text))
+	value, ok := s.number(stringOf(text))
+	return value, ok && math.Abs(value) < 1e15
 }
 
 func isDecoration(r rune) bool { return strings.ContainsRune("%(-", r) || isCurrency(r) }
@@ -147,7 +148,7 @@ func scanNumber(text []byte, mark byte) (value float64, n int, spelled bool) {
 	if whole+places == 0 {
 		return 0, 0, false
 	}
-	spelled = whole > 1 && text[start] == '0' || whole > 15 && markAt < 0
+	spelled = whole > 1 && text[start] == '0' || whole > 15
 
 	exponent := exponentLength(text[n:])
 	if exponent == 0 && whole+places <= 19 {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -20,7 +19,7 @@ import (
 type Options struct {
 	Encoding string    // of text without a byte-order mark, such as "windows-1252"; default UTF-8
 	Decimal  string    // "point" or "comma"; default: as the numbers show
-	Sheet    string    // of a workbook; default: the first visible one that is not empty
+	Sheet    string    // of a workbook; default: the first visible one with data
 	Stdin    io.Reader // what the path "-" reads; default os.Stdin
 }
 
@@ -48,7 +47,7 @@ func Read(ctx context.Context, r io.Reader, name string, opts Options) (*Table, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	t := &Table{Name: name, lineWord: "line"}
+	t := &Table{Name: name}
 	done := make(chan error, 1)
 	go func() { done <- t.read(ctx, r, opts) }()
 	select {
@@ -84,7 +83,7 @@ func (t *Table) read(ctx context.Context, r io.Reader, opts Options) error {
 	case bytes.HasPrefix(magic, []byte("\x1F\x8B")):
 		return fmt.Errorf("%s is compressed with gzip; unpack it first", t.Name)
 	}
-	return t.readText(ctx, &source{r: transform.NewReader(buffered, decoder), size: sizeOf(r)}, dialect{}, decimal)
+	return t.readText(ctx, &source{r: transform.NewReader(buffered, decoder), file: regularFile(r)}, dialect{}, decimal)
 }
 
 // newDecoder passes UTF-8 through untouched, so that bad bytes are reported and not replaced.
@@ -102,24 +101,27 @@ func newDecoder(name string) (transform.Transformer, error) {
 	return unicode.BOMOverride(encoding.NewDecoder()), nil
 }
 
-// sizeOf returns the size of a file, and 0 for a stream.
-func sizeOf(r io.Reader) int64 {
-	if f, ok := r.(fs.File); ok {
+// regularFile returns a second view of a file, and nil for a stream.
+func regularFile(r io.Reader) *io.SectionReader {
+	if f, ok := r.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return info.Size()
+			return io.NewSectionReader(f, 0, info.Size())
 		}
 	}
-	return 0
+	return nil
 }
 
 // readText reads delimited UTF-8, finding the separator if d has none.
 func (t *Table) readText(ctx context.Context, src *source, d dialect, decimal byte) error {
 	head, err := src.head()
 	if err != nil {
-		return fmt.Errorf("%s: %w", t.Name, err)
+		return t.lineErrorf(countLines(src.pending)+1, "%w", err)
 	}
 	if lines, ok := checkUTF8(head); !ok {
 		return t.lineErrorf(lines+1, "%w", errEncoding)
+	}
+	if bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0 { // valid, but binary or UTF-16
+		return t.lineErrorf(1, "%w", errEncoding)
 	}
 	if d.separator == 0 {
 		var declared bool

@@ -70,12 +70,13 @@ func declaredSeparator(head []byte) (byte, bool) {
 		line = head[:end]
 	}
 	bare := bytes.Trim(line, `"`)
-	if len(bare) < 5 || !bytes.EqualFold(bare[:4], []byte("sep=")) || len(bytes.Trim(bare[5:], "\",;\t ")) > 0 {
+	if len(bare) < 5 || !bytes.EqualFold(bare[:4], []byte("sep=")) || !strings.Contains(",;\t|: ^~", string(bare[4:5])) ||
+		len(bytes.Trim(bare[5:], "\",;\t ")) > 0 {
 		return 0, false
 	}
 	separator := bare[4]
 	copy(line, bytes.Repeat([]byte(" "), len(line)))
-	return separator, separator != '"'
+	return separator, true
 }
 
 // findSeparator picks the separator that leaves the most cells free of the other candidates.
@@ -148,46 +149,54 @@ func isSpaceSeparated(records []record, hasCommas bool) bool {
 		}
 	}
 	// One column of labels such as "Type 1" has a shorter header, and none of R's quotes.
-	return len(records[0].cells) > 1 || body[0].quoted[0] || len(body[0].cells) > 2
+	return len(records[0].cells) > 1 || records[0].quoted[0] && body[0].quoted[0]
 }
 
 // findStyles gives each column the decimal mark that its own cells show, or else the table's.
 func findStyles(body []record, width int, d dialect) []numberStyle {
-	type votes struct{ point, comma int }
+	type votes struct{ point, comma, words int }
 	columns := make([]votes, width)
-	var all votes
 	for _, r := range body {
 		for i, cell := range r.cells[:min(width, len(r.cells))] {
-			if !strings.ContainsAny(cell, ".,") {
-				continue
-			}
 			_, withPoint := parseNumber(cell, '.')
 			_, withComma := parseNumber(cell, ',')
-			if withPoint && !withComma {
+			switch {
+			case withPoint && !withComma:
 				columns[i].point++
-				all.point++
-			} else if withComma && !withPoint {
+			case withComma && !withPoint:
 				columns[i].comma++
-				all.comma++
+			case !withPoint && !isMarker(cell):
+				columns[i].words++
 			}
 		}
 	}
-	styles := make([]numberStyle, width)
+	var points, commas bool
 	for i, v := range columns {
-		if v == (votes{}) {
-			v = all
+		if v.words > v.point+v.comma { // labels, where 1,2 may be a list
+			columns[i] = votes{}
 		}
+		points = points || columns[i].point > columns[i].comma
+		commas = commas || columns[i].comma > columns[i].point
+	}
+	commaStyle := numberStyle{mark: ',', sure: true}
+	others := numberStyle{mark: '.'}
+	switch {
+	case points && !commas:
+		others = pointStyle
+	case commas && !points && d.separator != ',':
+		others = commaStyle
+	case commas || d.separator == ';': // the separator of countries where 1.234 is over a thousand
+		others = numberStyle{mark: noMark}
+	}
+	styles := slices.Repeat([]numberStyle{others}, width)
+	for i, v := range columns {
 		switch {
 		case d.workbook: // its true numbers always come with a point, whatever its texts show
 			styles[i] = numberStyle{mark: '.'}
 		case v.comma > v.point:
-			styles[i] = numberStyle{mark: ',', sure: true}
+			styles[i] = commaStyle
 		case v.point > 0:
 			styles[i] = pointStyle
-		case d.separator == ';': // the separator of countries where 1.234 is over a thousand
-			styles[i] = numberStyle{mark: noMark}
-		default:
-			styles[i] = numberStyle{mark: '.'}
 		}
 	}
 	return styles

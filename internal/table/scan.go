@@ -18,7 +18,7 @@ type scanner struct {
 // A dialect says how text is split into cells.
 type dialect struct {
 	separator byte // ' ' stands for a run of spaces, and noMark for a table of one column
-	workbook  bool // the text was made from a sheet: lines are its rows, and end at their last value
+	workbook  bool // the text was made from a sheet: lines are its rows, and may be short
 }
 
 var (

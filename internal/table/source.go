@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -16,8 +17,8 @@ var errLongRow = fmt.Errorf(`a row is longer than %d MB, which is the limit; is 
 // A source cuts a stream of text into chunks of whole rows.
 type source struct {
 	r       io.Reader
-	size    int64  // of the whole stream, roughly; 0 if unknown
-	pending []byte // read, but not yet handed out
+	file    *io.SectionReader // the same bytes before decoding; nil for a stream
+	pending []byte            // read, but not yet handed out
 	ended   bool
 }
 
@@ -68,6 +69,18 @@ func (s *source) next(buffer []byte, d dialect) ([]byte, error) {
 			return nil, errLongRow
 		}
 	}
+}
+
+// hasMoreLines reports whether a file has more than limit lines, without holding any of them.
+func hasMoreLines(ctx context.Context, file io.Reader, limit int) bool {
+	buffer := make([]byte, chunkBytes)
+	for lines := 0; ctx.Err() == nil; {
+		n, err := file.Read(buffer)
+		if lines += bytes.Count(buffer[:n], []byte("\n")); lines > limit || err != nil {
+			return lines > limit
+		}
+	}
+	return false
 }
 
 func countLines(text []byte) int {

@@ -32,7 +32,7 @@ type Table struct {
 	texts    []string             // the distinct cells that are not held as numbers
 	jumps    []jump               // in row order
 	byName   map[string][]*Column // keyed by foldName
-	lineWord string               // "line", or "row" in a workbook
+	workbook bool
 }
 
 // A jump gives the line of a row that does not start one line below the row before it.
@@ -89,7 +89,10 @@ func (t *Table) lineErrorf(line int, format string, args ...any) error {
 }
 
 func (t *Table) place(line int) string {
-	return fmt.Sprintf("%s, %s %d", t.Name, t.lineWord, line)
+	if t.workbook {
+		return fmt.Sprintf("%s, row %d", t.Name, line)
+	}
+	return fmt.Sprintf("%s, line %d", t.Name, line)
 }
 
 func (t *Table) notef(line int, format string, args ...any) {

@@ -12,7 +12,8 @@ import (
 )
 
 // readWorkbook streams one sheet through the text reader, so that both follow the same rules.
-func (t *Table) readWorkbook(ctx context.Context, r io.Reader, sheet string) error {
+func (t *Table) readWorkbook(ctx context.Context, r io.Reader, sheet string) (err error) {
+	defer recoverDamage(&err, t.Name+": ")
 	book, err := excelize.OpenReader(io.LimitReader(r, MaxWorkbookBytes), excelize.Options{
 		UnzipSizeLimit:    MaxWorkbookBytes,
 		UnzipXMLSizeLimit: MaxWorkbookBytes, // no temporary files, which an interrupt would leave behind
@@ -24,7 +25,7 @@ func (t *Table) readWorkbook(ctx context.Context, r io.Reader, sheet string) err
 	if sheet, err = t.pickSheet(book, sheet); err != nil {
 		return err
 	}
-	t.lineWord = "row"
+	t.workbook = true
 	text, pipe := io.Pipe()
 	copied := make(chan struct{})
 	go func() {
@@ -37,6 +38,14 @@ func (t *Table) readWorkbook(ctx context.Context, r io.Reader, sheet string) err
 	return err
 }
 
+// recoverDamage turns a panic into an error: excelize trusts the indexes that a file gives it.
+func recoverDamage(err *error, prefix string) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%sthe workbook is damaged (%v); save it again", prefix, cause)
+	}
+}
+
+// pickSheet passes over hidden sheets, and over covers and notes if a later sheet has numbers.
 func (t *Table) pickSheet(book *excelize.File, wanted string) (string, error) {
 	sheets := book.GetSheetList()
 	if wanted != "" {
@@ -45,39 +54,55 @@ func (t *Table) pickSheet(book *excelize.File, wanted string) (string, error) {
 		}
 		return "", fmt.Errorf("%s has no sheet %q; its sheets are %s", t.Name, wanted, strings.Join(sheets, ", "))
 	}
-	if len(sheets) > 1 {
-		sheets = slices.DeleteFunc(sheets, func(s string) bool {
-			visible, _ := book.GetSheetVisible(s)
-			return !visible || isEmptySheet(book, s)
-		})
+	if len(sheets) == 1 {
+		return sheets[0], nil
 	}
-	if len(sheets) == 0 {
-		return "", fmt.Errorf("%s is empty", t.Name)
-	}
-	if len(sheets) > 1 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: read the sheet %q; --sheet picks another: %s", t.Name, sheets[0], strings.Join(sheets[1:], ", ")))
-	}
-	return sheets[0], nil
-}
-
-func isEmptySheet(book *excelize.File, sheet string) bool {
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return true // a chart sheet
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if cells, err := rows.Columns(); err != nil || len(cells) > 0 {
-			return false
+	var filled []string
+	chosen := -1
+	for _, sheet := range sheets {
+		visible, _ := book.GetSheetVisible(sheet)
+		if rows, numeric := glance(book, sheet); visible && rows > 0 {
+			if chosen < 0 && numeric >= 2 {
+				chosen = len(filled)
+			}
+			filled = append(filled, sheet)
 		}
 	}
-	return true
+	if len(filled) == 0 {
+		return "", fmt.Errorf("%s is empty", t.Name)
+	}
+	chosen = max(chosen, 0)
+	sheet := filled[chosen]
+	if others := slices.Delete(filled, chosen, chosen+1); len(others) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: read the sheet %q; --sheet picks another: %s", t.Name, sheet, strings.Join(others, ", ")))
+	}
+	return sheet, nil
+}
+
+// glance counts the first rows of a sheet that are not empty, and those of them that have a number.
+func glance(book *excelize.File, sheet string) (filled, numeric int) {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return 0, 0 // a chart sheet
+	}
+	defer rows.Close()
+	for filled < maxTitleRows && rows.Next() {
+		cells, _ := rows.Columns() // an error comes again when the sheet is read
+		if len(cells) > 0 {
+			filled++
+		}
+		if slices.ContainsFunc(cells, isNumber) {
+			numeric++
+		}
+	}
+	return filled, numeric
 }
 
 // copySheet writes a sheet as tab-separated text. Numbers are taken as stored, not as rounded for show,
 // but dates, truth values and padded identifiers are taken as shown. That needs a second pass beside
 // the first, which is dropped if the first rows have no use for it.
-func copySheet(w io.Writer, book *excelize.File, sheet string) error {
+func copySheet(w io.Writer, book *excelize.File, sheet string) (err error) {
+	defer recoverDamage(&err, "")
 	stored, err := book.Rows(sheet)
 	if err != nil {
 		return err
@@ -91,7 +116,7 @@ func copySheet(w io.Writer, book *excelize.File, sheet string) error {
 
 	out := bufio.NewWriter(w)
 	var line []byte
-	showMatters := false
+	showMatters, width := false, 1
 	for row := 0; stored.Next(); row++ {
 		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
@@ -103,7 +128,7 @@ func copySheet(w io.Writer, book *excelize.File, sheet string) error {
 				return err
 			}
 			for i, text := range texts[:min(len(texts), len(cells))] {
-				if text != cells[i] && isShownAsLabel(text) {
+				if text != cells[i] && isShownAsLabel(text, cells[i]) {
 					cells[i], showMatters = text, true
 				}
 			}
@@ -119,6 +144,10 @@ func copySheet(w io.Writer, book *excelize.File, sheet string) error {
 				line = append(line, cell...)
 			}
 		}
+		// Padding keeps the cells of a chunk in proportion to its text.
+		for width = max(width, len(cells)); len(cells) > 0 && len(cells) < width; cells = append(cells, "") {
+			line = append(line, '\t')
+		}
 		if _, err := out.Write(append(line, '\n')); err != nil {
 			return err
 		}
@@ -130,11 +159,11 @@ func copySheet(w io.Writer, book *excelize.File, sheet string) error {
 }
 
 // isShownAsLabel tells a truth value, a date, a time or 007 from a number with a format.
-func isShownAsLabel(text string) bool {
+func isShownAsLabel(text, stored string) bool {
 	if text == "TRUE" || text == "FALSE" {
 		return true
 	}
-	if len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "" {
+	if len(text) > 1 && text[0] == '0' && strings.TrimLeft(text, "0") == stored {
 		return true
 	}
 	return strings.Contains(text, ":") || strings.Count(text, "/") == 2 || strings.Count(text, ".") == 2 ||

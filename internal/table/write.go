@@ -52,7 +52,7 @@ func (w *Writer) Text(text string) {
 	w.separate()
 	if needsGuard(text) {
 		w.buffer = appendQuoted(w.buffer, "'", text)
-	} else if needsQuotes(text) {
+	} else if needsQuotes(text) || w.columns == 1 && strings.Contains(text, " ") {
 		w.buffer = appendQuoted(w.buffer, text)
 	} else {
 		w.buffer = append(w.buffer, text...)

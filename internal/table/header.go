@@ -166,7 +166,7 @@ func (s shape) hasNumbersForNames(r record, below []record) bool {
 	if !rising && !falling {
 		return false
 	}
-	if texts > 0 || fromZero && len(names) > 0 && (r.cells[0] == "" || newLabel || len(names) > 4) {
+	if texts > 0 || fromZero && len(names) > 0 && (r.cells[0] == "" || newLabel || len(names) > 2) {
 		return true
 	}
 	return len(below) >= 5 && unlike == len(names) && (len(names) > 2 || len(names) == 2 && (fromZero || newLabel))

@@ -124,6 +124,7 @@ func TestContents(t *testing.T) {
 		{"1,,,\n1,2,3,4\n5,6,7,8\n", "V1=[1 1 5] V2=[NaN 2 6] V3=[NaN 3 7] V4=[NaN 4 8]", "line 1: this row looks like data"},
 		{"p,s\ne,s\np,y\n", "V1=p|e|p V2=s|s|y", "looks like data"},
 		{"0,1,target\n.5,.6,1\n.7,.8,0\n", "0=[0.5 0.7] 1=[0.6 0.8] target=[1 0]", "took this row for column names"},
+		{"0,1,2\n1,0,1\n0,0,0\n", "0=[1 0] 1=[0 0] 2=[1 0]", "took this row for column names"},
 		{",0,1\n0,.5,.6\n1,.7,.8\n", "0=[0.5 0.7] 1=[0.6 0.8]", "took this row for column names"},
 		{"2019,2020,2021\n" + strings.Repeat("1,2,3\n", 5), "2019=[1 1 1 1 1] 2020=[2 2 2 2 2] 2021=[3 3 3 3 3]", "took this row"},
 

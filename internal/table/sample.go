@@ -158,6 +158,9 @@ func findStyles(body []record, width int, d dialect) []numberStyle {
 	columns := make([]votes, width)
 	for _, r := range body {
 		for i, cell := range r.cells[:min(width, len(r.cells))] {
+			if strings.Trim(cell, "-0123456789") == "" { // whole numbers are common, and show nothing
+				continue
+			}
 			_, withPoint := parseNumber(cell, '.')
 			_, withComma := parseNumber(cell, ',')
 			switch {

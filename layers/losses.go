@@ -1,0 +1,31 @@
+package layers
+
+import "example.org/akin/graph"
+
+// SquaredError returns ½ Σ (target - out)².
+func SquaredError(out, target graph.Expr) graph.Expr {
+	return out.Sub(target).Square().Sum().Scale(0.5)
+}
+
+// StrictTeacher turns a target of 1s and 0s into teacher values of 1 and absent.
+func StrictTeacher(target, absent graph.Expr) graph.Expr {
+	return graph.Where(target, graph.Const(1), absent)
+}
+
+// HumbleTeacher is a [StrictTeacher] that does not correct an output for being
+// more than right: 1 becomes max(1, out), and absent becomes min(absent, out)
+// (Kruschke, 1992, equation 4b).
+func HumbleTeacher(out, target, absent graph.Expr) graph.Expr {
+	return graph.Where(target, out.Maximum(graph.Const(1)), out.Minimum(absent))
+}
+
+// HumbleError is the [SquaredError] from a [HumbleTeacher] whose absent is -1.
+func HumbleError(out, target graph.Expr) graph.Expr {
+	return SquaredError(out, HumbleTeacher(out, target, graph.Const(-1)))
+}
+
+// CrossEntropy returns -Σ target log softmax(logits), without overflow.
+func CrossEntropy(logits, target graph.Expr) graph.Expr {
+	shifted := belowZero(logits)
+	return target.Mul(shifted.Exp().Sum().Log().Sub(shifted)).Sum()
+}

@@ -1,0 +1,129 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gorgonia.org/tensor"
+
+	"example.org/akin/graph"
+	"example.org/akin/internal/symbolic"
+)
+
+// Examples are the rows that a model is shown. They do not change once made.
+type Examples struct {
+	rows, inputs, targets int
+
+	input, target      []float64
+	present            []float64 // nil if nothing is missing
+	feedback, response []float64 // nil unless given
+}
+
+// NewExamples pairs features, [N, D], with targets, [N, K], and keeps their
+// memory without copying. A NaN feature is a missing one. A category is a target
+// row with a single 1, and a row of zeros means that the category is unknown.
+// Target may be nil for examples that are only to be answered.
+func NewExamples(input, target tensor.Tensor) (*Examples, error) {
+	e := &Examples{}
+	var err error
+	if e.input, e.rows, e.inputs, err = matrix("features", input); err != nil {
+		return nil, err
+	}
+	if e.rows > math.MaxInt32 {
+		return nil, fmt.Errorf("%d examples are more than the limit of %d", e.rows, math.MaxInt32)
+	}
+	for i, x := range e.input {
+		if x-x == 0 {
+			continue
+		}
+		if !math.IsNaN(x) {
+			return nil, fmt.Errorf("example %d: feature %d is infinite", i/e.inputs+1, i%e.inputs+1)
+		}
+		if e.present == nil {
+			e.input, e.present = slices.Clone(e.input), slices.Repeat([]float64{1}, len(e.input))
+		}
+		e.input[i], e.present[i] = 0, 0
+	}
+	if target == nil {
+		return e, nil
+	}
+	var rows int
+	if e.target, rows, e.targets, err = matrix("targets", target); err != nil {
+		return nil, err
+	}
+	if rows != e.rows {
+		return nil, fmt.Errorf("there are %d rows of features and %d of targets", e.rows, rows)
+	}
+	if i := slices.IndexFunc(e.target, notFinite); i >= 0 {
+		return nil, fmt.Errorf("example %d: target %d is %v; expected a finite number", i/e.targets+1, i%e.targets+1, e.target[i])
+	}
+	return e, nil
+}
+
+func notFinite(x float64) bool { return x-x != 0 }
+
+func matrix(name string, t tensor.Tensor) (values []float64, rows, columns int, err error) {
+	if values, err = symbolic.Floats(t); err != nil {
+		return nil, 0, 0, fmt.Errorf("%s: %w", name, err)
+	}
+	if shape := t.Shape(); len(shape) != 2 || shape[0] < 1 || shape[1] < 1 {
+		return nil, 0, 0, fmt.Errorf("the %s have shape %v; expected a matrix with a row for each example", name, shape)
+	}
+	return values, t.Shape()[0], t.Shape()[1], nil
+}
+
+// WithTests returns the same examples, of which those marked in test are
+// answered but not learned from.
+func (e *Examples) WithTests(test []bool) (*Examples, error) {
+	if len(test) != e.rows {
+		return nil, fmt.Errorf("there are %d examples and %d test flags", e.rows, len(test))
+	}
+	with := *e
+	if with.feedback = nil; slices.Contains(test, true) {
+		with.feedback = make([]float64, e.rows)
+		for i, isTest := range test {
+			if !isTest {
+				with.feedback[i] = 1
+			}
+		}
+	}
+	return &with, nil
+}
+
+// WithResponses returns the same examples, each with the category that someone
+// chose, counted from 0, or -1 for none. The measure [LogLik] scores these.
+func (e *Examples) WithResponses(responses []int) (*Examples, error) {
+	if len(responses) != e.rows {
+		return nil, fmt.Errorf("there are %d examples and %d responses", e.rows, len(responses))
+	}
+	with := *e
+	with.response = make([]float64, e.rows*e.targets)
+	for i, category := range responses {
+		if category < -1 || category >= e.targets {
+			return nil, fmt.Errorf("example %d: response %d is none of the %d categories", i+1, category, e.targets)
+		}
+		if category >= 0 {
+			with.response[i*e.targets+category] = 1
+		}
+	}
+	return &with, nil
+}
+
+// Len returns the number of examples.
+func (e *Examples) Len() int { return e.rows }
+
+// Spec returns what a model must be built for, to be shown these examples.
+func (e *Examples) Spec(task graph.Task) graph.Spec {
+	return graph.Spec{Task: task, Inputs: e.inputs, Targets: e.targets, Missing: e.present != nil}
+}
+
+// checkRows refuses an order that names a row that does not exist.
+func (e *Examples) checkRows(order []int32) error {
+	for _, row := range order {
+		if uint32(row) >= uint32(e.rows) {
+			return fmt.Errorf("the order names row %d, but the examples are rows 0 to %d", row, e.rows-1)
+		}
+	}
+	return nil
+}

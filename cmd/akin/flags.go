@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.org/akin/graph"
+	"example.org/akin/internal/table"
+	"example.org/akin/train"
+)
+
+// settingFlags give a model its settings.
+type settingFlags struct {
+	Preset string   `group:"Settings" placeholder:"NAME" help:"Start from one of the model's presets."`
+	Params string   `group:"Settings" placeholder:"FILE" help:"Read settings from a JSON object. They win over the preset."`
+	Set    []string `group:"Settings" placeholder:"NAME=VALUE" sep:"none" help:"Give one setting; repeatable. It wins over --params."`
+}
+
+// settings joins --params and --set.
+func (f settingFlags) settings() (graph.Settings, error) {
+	settings, err := readSettings(f.Params)
+	if err != nil {
+		return nil, err
+	}
+	for _, assignment := range f.Set {
+		name, text, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set %s: expected NAME=VALUE", assignment)
+		}
+		if settings[strings.TrimSpace(name)], err = graph.ParseSetting(text); err != nil {
+			return nil, fmt.Errorf("--set %s: %w", name, err)
+		}
+	}
+	return settings, nil
+}
+
+func readSettings(path string) (graph.Settings, error) {
+	settings := graph.Settings{}
+	if path == "" {
+		return settings, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(text, &fields); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("%s:%d: %w", path, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		}
+		return nil, fmt.Errorf(`%s: expected a JSON object, such as {"c": 6.5}`, path)
+	}
+	for name, field := range fields {
+		var setting graph.Setting
+		if err := json.Unmarshal(field, &setting); err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", path, name, err)
+		}
+		settings[name] = setting
+	}
+	return settings, nil
+}
+
+// runFlags say how a model is run.
+type runFlags struct {
+	Seed    uint64       `group:"Running" placeholder:"N" help:"Seed for everything that is random (default 0)."`
+	Engine  train.Engine `group:"Running" placeholder:"NAME" help:"compiled (default), avx2, portable or tape."`
+	Threads uint16       `group:"Running" placeholder:"N" help:"Threads to use (default: one for each core)."`
+}
+
+func (f runFlags) options() train.Options {
+	return train.Options{Engine: f.Engine, Threads: int(f.Threads), Seed: f.Seed}
+}
+
+// tableFlags say what a table's file cannot say for itself.
+type tableFlags struct {
+	Encoding string `group:"Files" placeholder:"NAME" help:"Encoding of legacy text files, such as windows-1252."`
+	Decimal  string `group:"Files" placeholder:"point|comma" help:"The decimal mark, where a file leaves it in doubt."`
+	Sheet    string `group:"Files" placeholder:"NAME" help:"Sheet of a workbook (default: the first with data)."`
+}
+
+// read reads a table, and passes on what the reader skipped or assumed.
+func (f tableFlags) read(ctx context.Context, path string) (*table.Table, error) {
+	t, err := table.ReadFile(ctx, path, table.Options{Encoding: f.Encoding, Decimal: f.Decimal, Sheet: f.Sheet})
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range t.Notes {
+		note("%s", text)
+	}
+	return t, nil
+}

@@ -1,0 +1,70 @@
+// Command akin simulates, fits and trains networks that learn by similarity.
+// It holds flags and output only; docs/cli.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands is the whole command line. Each command is a file of its own.
+type commands struct {
+	Simulate simulateCommand `cmd:"" help:"Take learners through a study, trial by trial."`
+	Fit      fitCommand      `cmd:"" help:"Find the free parameters that best match people, or compare models."`
+	Recover  recoverCommand  `cmd:"" help:"Simulate participants from known values, and fit them again."`
+	Sweep    sweepCommand    `cmd:"" help:"Map what a model predicts across its parameter space."`
+	Train    trainCommand    `cmd:"" help:"Train on a table and save the result."`
+	Predict  predictCommand  `cmd:"" help:"Apply a saved model to a table."`
+	Check    checkCommand    `cmd:"" help:"Compare a model's gradients with finite differences."`
+	Show     showCommand     `cmd:"" help:"List the models and studies, or describe one."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// interrupted is the exit status that shells use for a program ended by Ctrl-C.
+const interrupted = 130
+
+// version is set when a release is built.
+var version string
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commands{},
+		kong.Name("akin"),
+		kong.Description("Networks that learn by similarity."),
+		kong.Vars{"version": "akin " + version},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		note("interrupted")
+		return interrupted
+	default:
+		note("%v", err)
+		return 1
+	}
+}
+
+// note tells the user something that is not a result.
+func note(format string, args ...any) { fmt.Fprintf(os.Stderr, "akin: "+format+"\n", args...) }

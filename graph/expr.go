@@ -48,6 +48,30 @@ func (e Expr) Len() int { return append(e.Shape(), 1)[0] }
 // Size returns the number of elements.
 func (e Expr) Size() int { return ir.Size(e.Shape()) }
 
+// Values returns e's elements in row-major order, for a definition whose
+// structure depends on them. It is a mistake unless e is made of constants and
+// exemplars alone.
+func (e Expr) Values() []float64 {
+	if !e.model.owns(e) {
+		return nil
+	}
+	values := map[*ir.Node][]float64{}
+	for _, n := range ir.Sorted(e.term) {
+		if n.Op == ir.BatchSum || n.Op == ir.Leaf && n.Values == nil {
+			e.model.Errorf("values: %v is not known until the model runs", e)
+			return nil
+		}
+		args := make([][]float64, len(n.Args))
+		for i, arg := range n.Args {
+			args[i] = values[arg]
+		}
+		if values[n] = n.Values; n.Op != ir.Leaf {
+			values[n] = ir.Eval(n, args...)
+		}
+	}
+	return slices.Clone(values[e.term])
+}
+
 // String gives e's name, or the operation that made it, and its shape.
 func (e Expr) String() string {
 	if e.term == nil {

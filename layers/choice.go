@@ -20,3 +20,19 @@ func NoisyChoice(out, noise graph.Expr) graph.Expr {
 	strengths := ReLU(out).Add(noise)
 	return Luce(graph.Where(strengths.Sum(), strengths, graph.Const(1)))
 }
+
+// ContextChoice is the choice rule of the context model (Nosofsky, 1986), [K],
+// for distances [J], members [J, K], which is each exemplar's strength in each
+// category, and bias [K]. It stays accurate where every similarity underflows.
+//
+//	p[k] ∝ bias[k] (Σⱼ members[j,k] exp(-distances[j]))^gamma
+func ContextChoice(distances, members, bias, gamma graph.Expr) graph.Expr {
+	// Each category's sum is taken relative to its nearest member, and the
+	// categories relative to the nearest that can be chosen. Both shifts cancel.
+	far, distances := graph.Const(1e300), distances.Column()
+	nearest := graph.Where(members, distances, far).Min(0).StopGradient()
+	sums := graph.Where(members, nearest.Sub(distances), graph.Const(0)).Exp().Mul(members).Sum(0)
+	lead := graph.Where(bias, nearest, far).Min().StopGradient().Sub(nearest)
+	// Only a category whose bias is 0 can reach the cap.
+	return Luce(bias.Mul(sums.Pow(gamma)).Mul(lead.Mul(gamma).Minimum(graph.Const(300)).Exp()))
+}

@@ -41,5 +41,18 @@ func Exemplar(x, exemplars, attention, c graph.Expr) graph.Expr {
 //
 //	a[j] = exp(-c (Σᵢ attention[i] gaps[j,i]^r)^(q/r))
 func Minkowski(gaps, attention, c, r, q graph.Expr) graph.Expr {
-	return attention.Mul(gaps.Pow(r)).Sum(-1).Pow(q.Div(r)).Mul(c.Neg()).Exp()
+	return Distance(gaps, attention, r, q).Mul(c.Neg()).Exp()
+}
+
+// Distance is the part of [Minkowski] that c multiplies, [J].
+func Distance(gaps, attention, r, q graph.Expr) graph.Expr {
+	return attention.Mul(gaps.Pow(r)).Sum(-1).Pow(q.Div(r))
+}
+
+// Prototypes returns the mean of exemplars [J, D] in each category, [K, D].
+// Members [J, K] is each exemplar's weight in each category. A category with
+// no members has the mean of them all.
+func Prototypes(exemplars, members graph.Expr) graph.Expr {
+	weights := graph.Where(members.Sum(0), members, graph.Const(1))
+	return weights.Div(weights.Sum(0)).Transpose().Dot(exemplars)
 }

@@ -11,9 +11,12 @@ import (
 )
 
 var builtIn = map[string]graph.Definition{
-	"alcove": ALCOVE,
-	"mlp":    MLP,
-	"rbf":    RBF,
+	"alcove":     ALCOVE,
+	"configural": Configural,
+	"gcm":        GCM,
+	"prototype":  Prototype,
+	"mlp":        MLP,
+	"rbf":        RBF,
 }
 
 // Names lists the built-in models.

@@ -14,11 +14,12 @@ const (
 	MaxAxes       = 8          // axes of one value
 	MaxElements   = 50_000_000 // elements of one value, and of all parameters and state together
 	MaxOperations = 20_000     // operations in a model, gradients included
+	MaxNames      = 1000       // of settings, parameters, state and named values
 )
 
 // An Error is a mistake in a definition.
 type Error struct {
-	File string // the Go source that made the mistake
+	File string // the Go source or model file that made the mistake
 	Line int
 	Err  error
 }
@@ -94,7 +95,7 @@ func (m *Model) add(term *ir.Node) Expr {
 		}
 	}
 	if err == nil && m.nodes.Len() > MaxOperations {
-		err = fmt.Errorf("the model has more than %d operations; work on whole tensors instead of looping", MaxOperations)
+		err = fmt.Errorf("the model has more than the limit of %d operations; work on whole tensors instead of looping", MaxOperations)
 	}
 	if err != nil {
 		m.Errorf("%w", err)

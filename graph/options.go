@@ -124,6 +124,8 @@ var reserved = []string{"output", "loss", "error", "loglik", "scored", "conditio
 // claim reports whether name is fit for a new setting or value, and records why not.
 func (m *Model) claim(name string) bool {
 	switch {
+	case len(m.declared)+len(m.info.Named) >= MaxNames:
+		m.Errorf("the model declares more than the limit of %d names; work on whole tensors instead of looping", MaxNames)
 	case !identifier.MatchString(name):
 		m.Errorf("the name %q must be a letter followed by letters, digits or underscores", name)
 	case slices.Contains(reserved, name):

@@ -1,7 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
 	"example.org/akin/graph"
+	"example.org/akin/internal/script"
 	"example.org/akin/layers/models"
 )
 
@@ -12,7 +18,23 @@ type model struct {
 	source string // of a model file; empty for a built-in model
 }
 
+// loadModel finds a built-in model by its name, or reads a model file.
 func loadModel(name string) (model, error) {
-	define, err := models.Named(name)
-	return model{name: name, define: define}, err
+	define, err := models.Named(strings.ToLower(name))
+	if err == nil {
+		return model{name: strings.ToLower(name), define: define}, nil
+	}
+	// Windows editors add .txt to a name, and hide that they have.
+	if file := strings.TrimSuffix(strings.ToLower(name), ".txt"); filepath.Ext(file) != ".star" {
+		if _, missing := os.Stat(name + ".star"); missing == nil {
+			return model{}, fmt.Errorf("unknown model %q; for the model file, write %s.star", name, name)
+		}
+		return model{}, fmt.Errorf("%w; the name of a model file ends in .star", err)
+	}
+	source, err := script.ReadFile(name)
+	if err != nil {
+		return model{}, err
+	}
+	define, err = models.Parse(name, source)
+	return model{name: name, define: define, source: source}, err
 }

@@ -1,4 +1,5 @@
-// Package models has the built-in models, each a short composition of layers.
+// Package models has the built-in models, each a short composition of layers,
+// and reads models from files.
 package models
 
 import (
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"example.org/akin/graph"
+	"example.org/akin/internal/script"
 )
 
 var builtIn = map[string]graph.Definition{
@@ -30,3 +32,15 @@ func Named(name string) (graph.Definition, error) {
 	}
 	return define, nil
 }
+
+// Load reads a model file, which docs/writing-models.md describes.
+func Load(path string) (graph.Definition, error) {
+	source, err := script.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, source)
+}
+
+// Parse is [Load] for the text of a model file. Mistakes are reported under name.
+func Parse(name, source string) (graph.Definition, error) { return script.Parse(name, source) }

@@ -4,8 +4,11 @@ package engine
 
 import (
 	"context"
+	"io"
 
+	"example.org/akin/internal/interp"
 	"example.org/akin/internal/ir"
+	"example.org/akin/internal/kernel"
 )
 
 // A Kind is a way of running a step.
@@ -25,6 +28,10 @@ type Config struct {
 	Learners int  // how many there are in all, which decides whether lanes pay
 	Batch    int  // examples for each step
 	Gaps     bool // a batch may end in Gap entries
+
+	Trace io.Writer // if set, receives the program after each of the compiler's passes
+
+	guard int // see kernel.Shape; for tests
 }
 
 // Gap fills the end of a batch that is short of examples.
@@ -87,5 +94,22 @@ func (p Place) Write(memory []float64, lane int, values []float64) {
 
 // Compile prepares a step.
 func Compile(step ir.Step, config Config) (Program, error) {
-	return compileTape(step, config), nil
+	if config.Kind == Tape {
+		return compileTape(step, config), nil
+	}
+	kernels, err := plan(step, config, 1)
+	if err != nil {
+		return nil, err
+	}
+	p := newKernelProgram(step, kernels)
+	p.bind = func(memory *kernel.Memory) []func() { return interp.Bind(kernels, memory) }
+	return p, nil
+}
+
+func newKernelProgram(step ir.Step, kernels *kernel.Program) *kernelProgram {
+	p := &kernelProgram{Program: kernels, allocate: allocateAligned}
+	for _, leaf := range step.Inputs {
+		p.inputs = append(p.inputs, kernels.Leaves[leaf])
+	}
+	return p
 }

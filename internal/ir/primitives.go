@@ -102,7 +102,7 @@ var Primitives = [NumOps]Primitive{
 	Sqrt: {"sqrt", unary(math.Sqrt), []Chain{
 		func(g, y *Node, _ []*Node) *Node { return mul(g, zeroAt(y, Apply(Div, y.Like(0.5), y))) },
 	}},
-	Exp: {"exp", unary(exp), []Chain{func(g, y *Node, _ []*Node) *Node { return mul(g, y) }}},
+	Exp: {"exp", unary(Exponential), []Chain{func(g, y *Node, _ []*Node) *Node { return mul(g, y) }}},
 	Log: {"log", unary(log), []Chain{func(g, _ *Node, x []*Node) *Node { return mul(g, inverse(x[0])) }}},
 	Pow: {"pow", func(a, b, _, _ float64) float64 { return math.Pow(a, b) }, []Chain{
 		func(g, _ *Node, x []*Node) *Node {
@@ -168,8 +168,8 @@ func choose(first bool, a, b float64) float64 {
 	return b
 }
 
-// exp is math.Exp, which on amd64 overflows early, from 709.44 on.
-func exp(x float64) float64 {
+// Exponential is math.Exp, mended: on amd64 that overflows early, from 709.44 on.
+func Exponential(x float64) float64 {
 	if x > 709 {
 		return math.Exp(x-1) * math.E
 	}

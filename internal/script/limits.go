@@ -11,11 +11,11 @@ import (
 
 // Limits on a model file.
 const (
-	maxSource = 1 << 20    // bytes of text
-	maxSteps  = 2_000_000  // of Starlark's interpreter
-	maxValue  = 1_000_000  // elements of a list or characters of a string, nested ones included
-	maxWork   = 5_000_000  // elements and characters that all operations handle together
-	maxDepth  = 32         // of lists within lists
+	maxSource = 1 << 20   // bytes of text
+	maxSteps  = 2_000_000 // of Starlark's interpreter
+	maxValue  = 1_000_000 // elements of a list or characters of a string, nested ones included
+	maxWork   = 5_000_000 // elements and characters that all operations handle together
+	maxDepth  = 32        // of lists within lists
 )
 
 // Starlark counts steps, but one step can take any time and memory, as in

@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"context"
+	"unsafe"
+
+	"example.org/akin/internal/ir"
+	"example.org/akin/internal/kernel"
+)
+
+// A kernelProgram is a step as kernels, with a back end that runs them.
+type kernelProgram struct {
+	*kernel.Program
+	inputs   []*kernel.Buffer
+	spills   int // floats that the back end needs at the end of the scratch space
+	bind     func(*kernel.Memory) (stages []func())
+	allocate func(p *kernel.Program, space kernel.Space, floats int) []float64
+}
+
+func (p *kernelProgram) Lanes() int { return p.Program.Lanes }
+
+func (p *kernelProgram) Place(leaf *ir.Node) Place {
+	return Place{Offsets: p.Leaves[leaf].Elements, Lane: p.Leaves[leaf].Lane}
+}
+
+// allocateAligned returns memory that starts on a cache line and shares none.
+func allocateAligned(_ *kernel.Program, _ kernel.Space, floats int) []float64 {
+	const line = 8
+	memory := make([]float64, floats+2*line)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) / 8 % line)
+	return memory[skip : skip+floats]
+}
+
+func (p *kernelProgram) NewMachine(threads int) Machine {
+	m := &kernelMachine{kernelProgram: p, shared: p.allocate(p.Program, kernel.Shared, p.Size[kernel.Shared])}
+	for leaf := range p.Leaves {
+		if leaf.Role == ir.Data {
+			p.Place(leaf).Write(m.shared, 0, leaf.Values)
+		}
+	}
+	for range max(min(threads, p.Parts), 1) {
+		w := &worker{kernelProgram: p}
+		w.memory[kernel.Shared] = m.shared
+		w.memory[kernel.Scratch] = p.allocate(p.Program, kernel.Scratch, p.Size[kernel.Scratch]+p.spills)
+		w.enter(0)
+		w.stages = p.bind(&w.memory)
+		m.workers = append(m.workers, w)
+	}
+	m.patience = max(checkCost/stepCost(p.Program), 1)
+	return m
+}
+
+// checkCost is how many vector operations may pass between looks at the context.
+const checkCost = 1 << 20
+
+type kernelMachine struct {
+	*kernelProgram
+	shared   []float64
+	workers  []*worker
+	patience int // steps between looks at the context
+}
+
+// A worker is one thread's view of a machine.
+type worker struct {
+	*kernelProgram
+	memory kernel.Memory
+	stages []func()
+	loaded int // the entry at which the tile in the scratch space starts, or -1
+	rows   []int32
+}
+
+func (m *kernelMachine) Memory() []float64 { return m.shared }
+
+func (m *kernelMachine) Start() error {
+	m.workers[0].stages[kernel.SetupStage]()
+	m.workers[0].stages[kernel.StartStage]()
+	return nil
+}
+
+func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
+	for _, w := range m.workers {
+		w.loaded = -1
+	}
+	var crew *team
+	if m.Tiled() {
+		crew = newTeam(ctx, m, feed)
+		defer crew.dismiss()
+	}
+	lead, first, untilCheck := m.workers[0], 0, 0
+	for step := range feed.Steps {
+		if untilCheck--; untilCheck < 0 {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			untilCheck = m.patience - 1
+		}
+		if crew == nil {
+			lead.runTile(&feed, kernel.FirstStepStage, first, m.Batch)
+		} else if err := crew.step(first); err != nil {
+			return err
+		}
+		if first += m.Batch; first == len(feed.Orders[0]) {
+			first = 0
+		}
+		if feed.After != nil && !feed.After(step) {
+			break
+		}
+	}
+	return nil
+}
+
+// enter points the worker at one part's totals.
+func (w *worker) enter(part int) {
+	w.memory[kernel.Part] = w.memory[kernel.Shared][w.PartsAt+part*w.Size[kernel.Part]:]
+}
+
+// runPart runs a stage on each tile of one part of the batch that starts at an entry.
+func (w *worker) runPart(ctx context.Context, feed *Feed, stage, first, part int) {
+	w.enter(part)
+	for _, total := range w.Stages[stage].Totals {
+		clear(w.memory[kernel.Part][total.Offset:][:total.Size])
+	}
+	for tile := range w.Tiles {
+		start := (part*w.Tiles + tile) * w.Rows
+		if start >= w.Batch || w.Lanes() == 1 && feed.Orders[0][first+start] == Gap || tile > 0 && ctx.Err() != nil {
+			return
+		}
+		w.runTile(feed, stage, first+start, min(w.Rows, w.Batch-start))
+	}
+}
+
+// runTile runs a stage on count entries of the orders.
+func (w *worker) runTile(feed *Feed, stage, entry, count int) {
+	if w.loaded != entry {
+		w.gather(feed, entry, count)
+		w.loaded = entry
+	}
+	w.stages[stage]()
+	if len(w.Outputs) > 0 && w.Stages[stage].Answers {
+		w.scatter(feed, entry, count)
+	}
+}

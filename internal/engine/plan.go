@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"example.org/akin/internal/ir"
+	"example.org/akin/internal/kernel"
+)
+
+// These decide the shape of a program. They describe the machines of today in
+// general, and never the one at hand, since a shape decides the order of sums.
+const (
+	interpreterLanes = 64
+	smallStep        = 1500 // vector operations; below this, one vector of lanes leaves the processor waiting
+	callCost         = 60   // vector operations that a call into a stage is worth
+
+	probeRows   = 64
+	minPartCost = 30_000 // vector operations that repay waking another thread
+	maxParts    = 32
+
+	firstCache  = 3 << 10  // floats of a tile that stay in the first-level cache
+	secondCache = 40 << 10 // and in the second
+	minTileRows = 16
+	maxTileCost = 8 << 20 // vector operations, about a millisecond: generated code cannot be preempted
+)
+
+// plan lowers a step for vectors of a width, in whichever shape promises to be fastest.
+func plan(step ir.Step, config Config, width int) (*kernel.Program, error) {
+	one := kernel.Shape{Width: width, Lanes: 1, Batch: config.Batch, Gaps: config.Gaps, Guard: config.guard}
+	best, err := tile(step, one)
+	if err != nil {
+		return nil, err
+	}
+	if config.Learners != 1 {
+		if many := inLanes(step, one, config.Learners); many != nil {
+			filled := many.Lanes
+			if config.Learners > 0 {
+				filled = min(filled, config.Learners)
+			}
+			// Lanes multiply the memory that a step goes through, so they must win clearly.
+			if 10*stepCost(many) < 7*filled*stepCost(best) {
+				best = many
+			}
+		}
+	}
+	if config.Trace == nil {
+		return best, nil
+	}
+	best.Trace = config.Trace
+	return kernel.Lower(step, best.Shape)
+}
+
+// inLanes lowers a step for learners side by side, or returns nil if they do not fit.
+func inLanes(step ir.Step, shape kernel.Shape, learners int) *kernel.Program {
+	if shape.Lanes = shape.Width; shape.Width == 1 {
+		if shape.Lanes = interpreterLanes; learners > 0 {
+			shape.Lanes = min(interpreterLanes, learners)
+		}
+	}
+	p, _ := tile(step, shape)
+	if p != nil && shape.Width > 1 && stepCost(p) < smallStep && (learners == 0 || learners >= 4*shape.Width) {
+		shape.Lanes *= 2
+		p, _ = tile(step, shape)
+	}
+	return p
+}
+
+// stepCost is roughly how many vector operations a step takes.
+func stepCost(p *kernel.Program) int {
+	cost := 0
+	for _, stage := range p.Stages[kernel.FirstStepStage:] {
+		if stage.PerTile {
+			cost += (stage.Cost + callCost) * p.Parts * p.Tiles
+		} else {
+			cost += stage.Cost + callCost
+		}
+	}
+	return cost
+}
+
+// tile lowers a step with its batch cut into parts for threads, and those into
+// tiles that stay in cache through the forward and the backward pass.
+func tile(step ir.Step, shape kernel.Shape) (*kernel.Program, error) {
+	batch := shape.Batch
+	if shape.Parts, shape.Tiles, shape.Rows = 1, 1, batch; batch == 1 {
+		return kernel.Lower(step, shape)
+	}
+	// A trial run shows what a row costs, and how large the sums over rows are.
+	trial := shape
+	trial.Tiles, trial.Rows, trial.Guard = 2, min(batch, probeRows), 0
+	probe, err := kernel.Lower(step, trial)
+	for err != nil && trial.Rows > 1 {
+		trial.Rows = (trial.Rows + 7) / 8
+		probe, err = kernel.Lower(step, trial)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rowCost, totals := 1, probe.Size[kernel.Part]
+	for _, stage := range probe.Stages {
+		if stage.PerTile {
+			rowCost += stage.Cost / trial.Rows
+		}
+	}
+	shape.Parts = countParts(batch, rowCost, totals/max(shape.Width, 4))
+
+	// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
+	rowSpace := max(probe.RowSpace, 1)
+	most := firstCache / rowSpace
+	if most < 8*minTileRows {
+		most = max(max(secondCache, 2*totals)/rowSpace, min(minTileRows, trial.Rows))
+	}
+	most = max(min(most, maxTileCost/rowCost), 1)
+	shape.Tiles = ceilDiv(batch, shape.Parts*most)
+	if shape.Rows = ceilDiv(batch, shape.Parts*shape.Tiles); shape.Tiled() && shape.Rows > 8 {
+		shape.Rows = evenRows(batch, shape.Parts, shape.Rows)
+		shape.Tiles = ceilDiv(batch, shape.Parts*shape.Rows)
+	}
+	shape.Gaps = shape.Gaps || shape.Parts*shape.Tiles*shape.Rows != batch
+	return kernel.Lower(step, shape)
+}
+
+// countParts splits a batch while each part still outweighs its own copy of the totals.
+func countParts(batch, rowCost, totalVectors int) int {
+	parts := 1
+	for weight := 1; parts < maxParts && 2*parts <= batch; weight = 10 {
+		if batch/(2*parts)*rowCost < weight*max(minPartCost, 40*totalVectors) {
+			break
+		}
+		parts *= 2
+	}
+	return parts
+}
+
+// evenRows returns a number of rows near rows that fills whole vectors and, if
+// it can, leaves no gaps at the end of the batch.
+func evenRows(batch, parts, rows int) int {
+	rows = ceilDiv(rows, 8) * 8
+	for fewer := rows; 2*fewer > rows; fewer -= 8 {
+		if batch%(parts*fewer) == 0 {
+			return fewer
+		}
+	}
+	return rows
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -5,20 +5,135 @@ import (
 	"example.org/akin/layers"
 )
 
-// RBF is a network of Gaussian units whose centers, widths and weights all
-// learn by gradient descent on the squared error.
-func RBF(m *graph.Model) {
-	m.Describe("Radial basis function network.")
-	rate := m.Free("rate", 0.05, 1e-4, 1)
-	m.Batch(graph.WholeBlock)
+// leastWidth is as narrow as learning can make a unit.
+const leastWidth = 1e-12
 
-	centers := m.Param("centers", m.Exemplars())
-	sigma := m.Param("sigma", m.Fill(1, centers.Len()))
-	w := m.Param("w", m.Fill(0, centers.Len(), m.Target().Len()))
-	out := layers.RBF(m.Input(), centers, sigma).Dot(w)
-	m.Output(out)
-	m.Loss(layers.SquaredError(out, m.Target()).Scale(2))
-	for _, param := range []graph.Expr{centers, sigma, w} {
-		m.Learn(param, graph.Averaged(graph.SGD(rate)))
+// RBF is a network of radial units under a linear layer, whose centers start at
+// the exemplars. Its own rules are gradient descent on the squared error; on a
+// table, package train/rbf does better. docs/tables.md lists its settings.
+func RBF(m *graph.Model) {
+	m.Describe("Radial basis function network (Broomhead and Lowe, 1988; Moody and Darken, 1989).")
+	m.Preset("plain", graph.Settings{
+		"solver": graph.Word("descent"), "optimiser": graph.Word("sgd"), "rate": graph.Number(0.05), "batch": graph.Word("block"),
+		"bias": graph.Word("false"), "relevance": graph.Word("false"),
+	})
+	onTable := m.Task() != graph.Study
+	if onTable {
+		m.Choice("solver", "recipe", "descent") // read by package train/rbf
 	}
+	rule := graph.Averaged(descent(m, 0.05, 0.01))
+	learn := m.Choice("learn", "all", "widths", "weights")
+	radial := declareRadial(m)
+
+	centers := m.Param("centers", spreadOver(m.Exemplars(), m.Count("units", m.Exemplars().Len())))
+	sigma := m.Param("sigma", startingWidth(m.Exemplars()).Broadcast(radial.WidthShape(centers.Len(), m.Input().Len())...))
+	w := m.Param("w", m.Fill(0, centers.Len(), m.Target().Len()))
+	weights, alpha := []graph.Expr{w}, graph.Const(1)
+	relevance := m.Flag("relevance", onTable)
+	if relevance {
+		alpha = m.Param("alpha", m.Fill(1, m.Input().Len()))
+	}
+	out := m.Name("hidden", radial.Units(m.Input(), centers, sigma, alpha.Mul(m.Present()))).Dot(w)
+	if m.Flag("bias", onTable) {
+		b := m.Param("b", m.Fill(0, m.Target().Len()))
+		weights, out = append(weights, b), out.Add(b)
+	}
+	m.Name("out", out)
+	if m.Task() == graph.Regress {
+		m.Output(out)
+	} else {
+		m.Output(layers.Softmax(out.Mul(m.Free("phi", 4, 1e-4, 20))))
+	}
+	m.Loss(withRidge(m, layers.SquaredError(out, m.Target()).Scale(2), w))
+
+	for _, param := range weights {
+		m.Learn(param, rule)
+	}
+	if learn != "weights" {
+		// A step that would take a width past zero halves it instead.
+		m.Learn(sigma, rule, graph.AtLeast(sigma.Scale(0.5).Maximum(graph.Const(leastWidth))))
+		if relevance {
+			m.Learn(alpha, rule, graph.NonNegative())
+		}
+	}
+	if learn == "all" {
+		m.Learn(centers, rule)
+	}
+}
+
+// spreadOver returns count of the exemplars, evenly spaced through their list.
+func spreadOver(exemplars graph.Expr, count int) graph.Expr {
+	m, have := exemplars.Model(), exemplars.Len()
+	if count == have {
+		return exemplars
+	}
+	if count > graph.MaxElements/have {
+		m.Errorf("setting units: %d units on %d exemplars are past the limit of %d numbers", count, have, graph.MaxElements)
+		return exemplars
+	}
+	picks := make([]float64, count*have)
+	for j := range count {
+		picks[j*have+j*have/count] = 1
+	}
+	return m.Constant(picks, count, have).Dot(exemplars)
+}
+
+// startingWidth is half the exemplars' typical distance from their mean, or 1 if they coincide.
+func startingWidth(exemplars graph.Expr) graph.Expr {
+	spread := layers.SquaredDistance(exemplars.Mean(0), exemplars).Mean().Sqrt()
+	return graph.Where(spread, spread.Scale(0.5), graph.Const(1))
+}
+
+// Radial is the form of an [RBF] network's hidden layer.
+type Radial struct {
+	Basis     string // gaussian, multiquadric, inverse-multiquadric or thin-plate
+	Widths    string // one for each unit, one shared, or one for each unit and feature
+	Normalise bool   // the activations add up to 1
+}
+
+// declareRadial declares the settings basis, widths and normalise.
+func declareRadial(m *graph.Model) Radial {
+	r := Radial{
+		Basis:     m.Choice("basis", "gaussian", "multiquadric", "inverse-multiquadric", "thin-plate"),
+		Widths:    m.Choice("widths", "unit", "shared", "feature"),
+		Normalise: m.Flag("normalise", false),
+	}
+	if r.Normalise && r.Basis == "thin-plate" {
+		m.Errorf("setting normalise: thin-plate units take both signs, so their sum can be zero; choose another basis")
+	}
+	return r
+}
+
+// WidthShape returns the shape of sigma.
+func (r Radial) WidthShape(units, features int) []int {
+	switch r.Widths {
+	case "shared":
+		return []int{1}
+	case "feature":
+		return []int{units, features}
+	}
+	return []int{units}
+}
+
+// Units returns the activations, [J], with each feature's differences multiplied by alpha, [D].
+func (r Radial) Units(x, centers, sigma, alpha graph.Expr) graph.Expr {
+	radii := layers.Radii(x.Mul(alpha), centers.Mul(alpha), sigma)
+	var units graph.Expr
+	switch r.Basis {
+	case "multiquadric":
+		units = layers.Multiquadric(radii)
+	case "inverse-multiquadric":
+		units = layers.InverseMultiquadric(radii)
+	case "thin-plate":
+		units = layers.ThinPlate(radii)
+	default:
+		if r.Normalise {
+			return layers.NormalisedGaussian(radii)
+		}
+		units = layers.Gaussian(radii)
+	}
+	if r.Normalise {
+		return layers.Luce(units)
+	}
+	return units
 }

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"example.org/akin/internal/chart"
+	"example.org/akin/internal/outfile"
+	"example.org/akin/train/study"
+)
+
+// studyFlags are what every command that takes a model through a study has.
+type studyFlags struct {
+	Model string `arg:"" help:"A built-in model or a .star file."`
+	Study string `arg:"" help:"shepard, medin, or a file: a design, a trial list, or catlearn's layout."`
+
+	Learners  *int     `group:"Study" placeholder:"N" help:"Learners in each condition of a design (default 100)."`
+	Blocks    *int     `group:"Study" placeholder:"N" help:"Training blocks of a design (default 50)."`
+	Exemplars string   `group:"Study" placeholder:"FILE" help:"Stored exemplars (default: each condition's training stimuli)."`
+	Features  []string `group:"Study" placeholder:"A,B" help:"The columns of features (default: x1, x2, ...)."`
+	Column    []string `group:"Study" placeholder:"ROLE=NAME" sep:"none" help:"Your own name for a column, as in participant=subject; repeatable."`
+
+	Plot string `placeholder:"FILE" help:"Draw a figure: .png, .svg or .pdf."`
+
+	settingFlags
+	runFlags
+	tableFlags
+}
+
+// open checks the paths of the outputs, and then reads the study. Opts holds the command's own choices.
+func (f *studyFlags) open(ctx context.Context, opts study.Options, outputs ...string) (*study.Study, error) {
+	if f.Plot != "" {
+		if err := chart.CheckName(f.Plot); err != nil {
+			return nil, err
+		}
+	}
+	inputs := append(strings.Split(f.Model, ","), f.Model, f.Study, f.Exemplars, f.Params, opts.Observed)
+	if err := outfile.Check(append(outputs, f.Plot), inputs); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(setCount(&opts.Learners, "learners", f.Learners), setCount(&opts.Blocks, "blocks", f.Blocks)); err != nil {
+		return nil, err
+	}
+	opts.Features, opts.Exemplars, opts.Columns = f.Features, f.Exemplars, map[string]string{}
+	opts.Encoding, opts.Decimal, opts.Sheet = f.Encoding, f.Decimal, f.Sheet
+	for _, assignment := range f.Column {
+		role, name, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, fmt.Errorf("--column %s: expected ROLE=NAME, as in participant=subject", assignment)
+		}
+		opts.Columns[strings.TrimSpace(role)] = strings.TrimSpace(name)
+	}
+	s, err := study.Open(ctx, f.Study, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range s.Notes {
+		note("%s", text)
+	}
+	return s, nil
+}
+
+// setCount stores a flag's value, if it was given.
+func setCount(count *int, flag string, value *int) error {
+	if value == nil {
+		return nil
+	}
+	if *count = *value; *value < 1 {
+		return fmt.Errorf("--%s %d: expected at least 1", flag, *value)
+	}
+	return nil
+}
+
+func (f *studyFlags) config() (study.Config, error) {
+	settings, err := f.settings()
+	return study.Config{Preset: f.Preset, Settings: settings, Options: f.options()}, err
+}
+
+// simulation binds the model to a study. Bar, if any, follows its learners.
+func (f *studyFlags) simulation(s *study.Study, bar *progress) (*study.Simulation, error) {
+	m, err := loadModel(f.Model)
+	if err != nil {
+		return nil, err
+	}
+	config, err := f.config()
+	if err != nil {
+		return nil, err
+	}
+	if bar != nil {
+		config.Progress = bar.update
+	}
+	return study.New(m.define, s, config)
+}

@@ -1,0 +1,132 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.org/akin/graph"
+	"example.org/akin/internal/table"
+)
+
+// The codes in the column ctrl of catlearn's layout. 0 is an ordinary trial.
+const (
+	ctrlReset = 1
+	ctrlTest  = 2
+)
+
+// A teacher is where a file first gives one value to a category that is not the right one.
+type teacher struct {
+	value  float64
+	column *table.Column
+	row    int
+}
+
+// readControl reads catlearn's ctrl and its flags of missing dimensions. It
+// returns which rows start a learner, or nil if the file has another layout.
+func (s *Study) readControl() ([]bool, error) {
+	c := s.source.role("ctrl")
+	if c == nil {
+		return nil, nil
+	}
+	codes, err := c.Numbers()
+	if err != nil {
+		return nil, err
+	}
+	starts := make([]bool, s.rows)
+	for row, code := range codes {
+		if code != 0 && code != ctrlReset && code != ctrlTest {
+			return nil, c.Errorf(row, "found %s; expected the ctrl code 0 (learn), 1 (new learner) or 2 (test)", found(code))
+		}
+		starts[row], s.test[row] = code == ctrlReset, code == ctrlTest
+	}
+	return starts, s.readMissingFlags()
+}
+
+func (s *Study) readMissingFlags() error {
+	columns, err := s.source.numbered("m")
+	if err != nil || len(columns) == 0 {
+		return err
+	}
+	if len(columns) != len(s.Features) {
+		return fmt.Errorf("%s has %d features but %d flags m1, m2, ...; expected one for each", s.Name, len(s.Features), len(columns))
+	}
+	for i, c := range columns {
+		flags, err := c.Numbers()
+		if err != nil {
+			return err
+		}
+		for row, flag := range flags {
+			if flag == 1 {
+				s.stimulus(row)[i] = math.NaN()
+			} else if flag != 0 {
+				return c.Errorf(row, "found %s; expected 1 for a missing dimension, or 0", found(flag))
+			}
+		}
+	}
+	return nil
+}
+
+// readTeachers takes each row's category from t1, t2, ... As in catlearn, a
+// training trial with no 1 among them teaches that every category is absent.
+func (s *Study) readTeachers() error {
+	columns, err := s.source.numbered("t")
+	if err != nil {
+		return err
+	}
+	if len(columns) == 0 {
+		return fmt.Errorf("%s has catlearn's column ctrl, but neither its teachers t1, t2, ... nor a column category", s.Name)
+	}
+	s.Categories, s.category = counting(len(columns)), slices.Repeat([]int32{-1}, s.rows)
+	for category, c := range columns {
+		values, err := c.Numbers()
+		if err != nil {
+			return err
+		}
+		for row, value := range values {
+			switch {
+			case value == 1 && s.category[row] >= 0:
+				return c.Errorf(row, "a second teacher is 1; a trial has one right category")
+			case value == 1:
+				s.category[row] = int32(category)
+			case s.test[row]:
+			case math.IsNaN(value):
+				return c.Errorf(row, "a training trial needs its teachers; make it a test trial with ctrl 2")
+			case s.teachers == nil:
+				s.teachers = []teacher{{value, c, row}}
+			case len(s.teachers) == 1 && value != s.teachers[0].value:
+				s.teachers = append(s.teachers, teacher{value, c, row})
+			}
+		}
+	}
+	return s.checkCategories()
+}
+
+// checkTeachers refuses a file whose teachers are not what the model would use.
+func (s *Study) checkTeachers(info graph.Info) error {
+	if len(s.teachers) == 0 {
+		return nil
+	}
+	absent, whose := s.teachers[0].value, "other rows give an absent category"
+	for _, option := range info.Options {
+		if value, ok := option.Value.Float(); ok && option.Name == "absent" {
+			absent, whose = value, "the setting absent is"
+		}
+	}
+	for _, t := range s.teachers {
+		if t.value != absent && len(s.teachers) == 1 {
+			return t.column.Errorf(t.row, "the teacher is %v, but %s %v; give --set absent=%[1]v, or change the file", t.value, whose, absent)
+		} else if t.value != absent {
+			return t.column.Errorf(t.row, "the teacher is %v, but %s %v", t.value, whose, absent)
+		}
+	}
+	return nil
+}
+
+// found describes a cell's number for a message.
+func found(x float64) string {
+	if math.IsNaN(x) {
+		return "an empty cell"
+	}
+	return fmt.Sprint(x)
+}

@@ -1,0 +1,265 @@
+package study
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"example.org/akin/graph"
+)
+
+// A grouping puts each trial of a simulation in a cell, by its labels under some keys.
+//
+// Rows of the file with the same labels make a class. In a trial list a class is
+// a cell. In a design, each class has a cell for each time and each learner.
+type grouping struct {
+	*Simulation
+	keys  []namedKey
+	grain grain
+
+	classOf   [][]int32 // for each learner of a trial list, the class of each trial
+	rowClass  []int32   // for each row of a design
+	classRows []int32   // a row of each class
+
+	time          string // Block or TrialNumber, if a design is grouped by one
+	times, people int    // 1 unless a design is grouped by them
+
+	counts []count
+	cells  []int32 // those that have trials, in the order of their keys
+}
+
+type namedKey struct {
+	name string
+	*key
+}
+
+// A count says how much a cell holds.
+type count struct{ trials, scored, learners, last int }
+
+func newGrouping(s *Simulation, by []string, width int) (*grouping, error) {
+	g := &grouping{Simulation: s, times: 1, people: 1}
+	var rowKeys []*key
+	for _, name := range by {
+		name = s.study.keyName(name)
+		if slices.ContainsFunc(g.keys, func(k namedKey) bool { return k.name == name }) {
+			return nil, fmt.Errorf("the key %s is named twice", name)
+		}
+		k, inRows, err := g.addKey(name)
+		if err != nil {
+			return nil, err
+		}
+		if g.keys = append(g.keys, namedKey{name, k}); inRows != nil {
+			rowKeys = append(rowKeys, inRows)
+		}
+	}
+	g.classify(rowKeys)
+	cells := float64(len(g.classRows)) * float64(g.times) * float64(g.people)
+	if cells*float64(width+4) > MaxValues {
+		return nil, fmt.Errorf("%.0f groups of %d measures are past the limit of %d numbers; group by fewer keys", cells, width, MaxValues)
+	}
+	g.counts = make([]count, int(cells))
+	g.count()
+	return g, nil
+}
+
+// addKey returns a key's labels, and the key by which it divides the rows, if it does.
+func (g *grouping) addKey(name string) (labels, inRows *key, err error) {
+	study := g.study
+	switch {
+	case study.IsDesign() && name == Participant:
+		g.people = study.each
+		return &key{labels: counting(study.Learners())}, study.keys[Condition], nil
+	case study.IsDesign() && (name == Block || name == TrialNumber):
+		if g.time != "" {
+			return nil, nil, fmt.Errorf("a design is grouped by %s or by %s, and not by both", Block, TrialNumber)
+		}
+		g.time = name
+		for _, plan := range study.schedules {
+			if g.times = max(g.times, len(plan.ends)); name == TrialNumber {
+				g.times = max(g.times, len(plan.rows))
+			}
+		}
+		return &key{labels: counting(g.times)}, nil, nil
+	}
+	k, err := study.rowKey(name)
+	return k, k, err
+}
+
+// classify finds the classes, and the coarsest grain at which none are mixed.
+func (g *grouping) classify(keys []*key) {
+	classes := map[string]int32{}
+	var text []byte
+	class := func(row int32) int32 {
+		text = text[:0]
+		for _, k := range keys {
+			text = binary.LittleEndian.AppendUint32(text, uint32(k.code(row)))
+		}
+		c, ok := classes[string(text)]
+		if !ok {
+			c, g.classRows = int32(len(classes)), append(g.classRows, row)
+			classes[string(text)] = c
+		}
+		return c
+	}
+	if g.time == TrialNumber {
+		g.grain = perTrial
+	} else if g.time == Block || g.Info().Batch == graph.WholeBlock {
+		g.grain = perBlock
+	}
+	classify := func(plan *schedule) []int32 {
+		own, block := make([]int32, len(plan.rows)), 0
+		for trial, row := range plan.rows {
+			own[trial] = class(row)
+			if trial == plan.ends[block] {
+				if block++; own[trial] != own[trial-1] {
+					g.grain = max(g.grain, perBlock)
+				}
+			} else if trial > 0 && own[trial] != own[trial-1] {
+				g.grain = perTrial
+			}
+		}
+		return own
+	}
+	if !g.study.IsDesign() {
+		for _, learner := range g.learners {
+			g.classOf = append(g.classOf, classify(&g.study.schedules[learner]))
+		}
+		return
+	}
+	g.rowClass = make([]int32, g.study.rows)
+	for i := range g.study.schedules {
+		plan := &g.study.schedules[i]
+		for trial, c := range classify(plan) {
+			g.rowClass[plan.rows[trial]] = c
+		}
+	}
+}
+
+// A walk follows one learner through the cells.
+type walk struct {
+	cells []int32 // of each row of the learner's results
+	rows  []int32 // of the file, for each trial; shuffled only if the grain is perTrial
+	spare []int32
+	plan  *schedule
+}
+
+// follow sets w to the path of g.learners[at]. Kept is nil, or every learner's order.
+func (g *grouping) follow(w *walk, at int, kept [][]int32) {
+	learner := int(g.learners[at])
+	plan, person := g.study.scheduleOf(learner)
+	if !g.study.IsDesign() {
+		w.plan, w.rows = plan, plan.rows
+		w.cells = coarsen(w.spare[:0], g.classOf[at], plan.ends, g.grain)
+		if g.grain != perTrial {
+			w.spare = w.cells
+		}
+		return
+	}
+	if g.people == 1 {
+		if person = 0; w.plan == plan && g.grain != perTrial {
+			return
+		}
+	}
+	if w.plan, w.rows = plan, plan.rows; g.grain == perTrial && kept != nil {
+		w.rows = kept[learner]
+	} else if g.grain == perTrial {
+		w.spare = g.study.order(w.spare, g.config.Seed, learner)
+		w.rows = w.spare
+	}
+	w.cells = w.cells[:0]
+	start := 0
+	for block, end := range plan.ends {
+		for trial := start; trial < end && (trial == start || g.grain == perTrial); trial++ {
+			time := 0
+			if g.time == Block {
+				time = block
+			} else if g.time == TrialNumber {
+				time = trial
+			}
+			w.cells = append(w.cells, int32((int(g.rowClass[w.rows[trial]])*g.times+time)*g.people+person))
+		}
+		if start = end; g.grain == perLearner {
+			return
+		}
+	}
+}
+
+// coarsen returns the cell of each row of results, given that of each trial.
+func coarsen(buffer, cells []int32, ends []int, grain grain) []int32 {
+	switch grain {
+	case perTrial:
+		return cells
+	case perLearner:
+		return append(buffer, cells[0])
+	}
+	for _, end := range ends {
+		buffer = append(buffer, cells[end-1])
+	}
+	return buffer
+}
+
+// count takes a census of the cells, and lists those that have trials.
+func (g *grouping) count() {
+	// Unless single trials or learners are told apart, a design's learners of one condition count alike.
+	alike := g.study.IsDesign() && g.people == 1 && g.time != TrialNumber
+	var w walk
+	for at, weight := 0, 0; at < len(g.learners); at += weight {
+		g.follow(&w, at, nil)
+		for weight = 1; alike && at+weight < len(g.learners); weight++ {
+			if plan, _ := g.study.scheduleOf(int(g.learners[at+weight])); plan != w.plan {
+				break
+			}
+		}
+		add := func(cell int32, trials, scored int) {
+			c := &g.counts[cell]
+			if c.trials, c.scored = c.trials+weight*trials, c.scored+weight*scored; c.last != at+1 {
+				c.learners, c.last = c.learners+weight, at+1
+			}
+		}
+		if g.grain == perTrial {
+			for trial, row := range w.rows {
+				add(w.cells[trial], 1, int(min(g.study.category[row]+1, 1)))
+			}
+			continue
+		}
+		start := 0
+		for block, end := range w.plan.ends {
+			add(w.cells[min(block, len(w.cells)-1)], end-start, w.plan.scored[block])
+			start = end
+		}
+	}
+	for cell, c := range g.counts {
+		if c.trials > 0 {
+			g.cells = append(g.cells, int32(cell))
+		}
+	}
+	slices.SortFunc(g.cells, func(a, b int32) int {
+		for _, k := range g.keys {
+			if order := g.code(k, a) - g.code(k, b); order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+}
+
+// code returns the index of a cell's label under a key.
+func (g *grouping) code(k namedKey, cell int32) int {
+	row := g.classRows[int(cell)/g.people/g.times]
+	switch {
+	case k.name == g.time:
+		return int(cell) / g.people % g.times
+	case k.name == Participant && g.study.IsDesign():
+		return int(g.study.keys[Condition].code(row))*g.study.each + int(cell)%g.people
+	}
+	return int(k.code(row))
+}
+
+// Key returns a group's label under each key.
+func (g *grouping) Key(group int) []string {
+	labels := make([]string, len(g.keys))
+	for i, k := range g.keys {
+		labels[i] = k.labels[g.code(k, g.cells[group])]
+	}
+	return labels
+}

@@ -1,0 +1,182 @@
+package study
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.org/akin/internal/table"
+)
+
+// A key gives each row of a study a label.
+type key struct {
+	labels []string // in the order that results list them
+	codes  []int32  // an index into labels for each row; nil if all are the first
+}
+
+func (k *key) code(row int32) int32 {
+	if k.codes == nil {
+		return 0
+	}
+	return k.codes[row]
+}
+
+func (k *key) label(row int32) string { return k.labels[k.code(row)] }
+
+// readKey reads a column's labels, in their natural order. An empty cell is the label "".
+func readKey(c *table.Column) *key {
+	labels, codes := c.Labels()
+	return sortedKey(labels, codes)
+}
+
+// sortedKey orders the labels, and gives the code -1 a label of its own at the end.
+func sortedKey(labels []string, codes []int32) *key {
+	k := &key{labels: slices.SortedFunc(slices.Values(labels), compareLabels), codes: codes}
+	renumbered := make([]int32, len(labels))
+	for i, label := range labels {
+		at, _ := slices.BinarySearchFunc(k.labels, label, compareLabels)
+		renumbered[i] = int32(at)
+	}
+	for row, code := range codes {
+		if code >= 0 {
+			codes[row] = renumbered[code]
+		} else if codes[row] = int32(len(labels)); len(k.labels) == len(labels) {
+			k.labels = append(k.labels, "")
+		}
+	}
+	return k
+}
+
+// compareLabels puts numbers first, in order, and S2 before S10.
+func compareLabels(a, b string) int {
+	stemA, numberA := splitLabel(a)
+	stemB, numberB := splitLabel(b)
+	return cmp.Or(strings.Compare(stemA, stemB), cmp.Compare(numberA, numberB), strings.Compare(a, b))
+}
+
+func splitLabel(label string) (stem string, number float64) {
+	if label != "" && label[0] <= '9' {
+		if number, err := strconv.ParseFloat(label, 64); err == nil {
+			return "", number
+		}
+	}
+	if stem = strings.TrimRight(label, "0123456789"); stem != label {
+		number, _ = strconv.ParseFloat(label[len(stem):], 64)
+	}
+	return stem, number
+}
+
+// counting returns the labels 1 to n.
+func counting(n int) []string {
+	labels := make([]string, n)
+	for i := range labels {
+		labels[i] = strconv.Itoa(i + 1)
+	}
+	return labels
+}
+
+// firstNumbers returns 0 to n-1.
+func firstNumbers(n int) []int32 {
+	numbers := make([]int32, n)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	return numbers
+}
+
+// keyName returns the standard name of a key.
+func (s *Study) keyName(name string) string {
+	if s.source == nil {
+		return name
+	}
+	return s.source.keyName(name)
+}
+
+// rowKey returns the labels that the rows have under a key's standard name.
+func (s *Study) rowKey(name string) (*key, error) {
+	if k := s.keys[name]; k != nil {
+		return k, nil
+	}
+	switch name {
+	case Stimulus:
+		return s.numberStimuli(), nil
+	case Category:
+		return sortedKey(s.Categories, slices.Clone(s.category)), nil
+	case Phase:
+		k := &key{labels: []string{"train", "test"}, codes: make([]int32, s.rows)}
+		for row, test := range s.test {
+			if test {
+				k.codes[row] = 1
+			}
+		}
+		return k, nil
+	case TrialNumber:
+		k, longest := &key{codes: make([]int32, s.rows)}, 0
+		for _, plan := range s.schedules {
+			longest = max(longest, len(plan.rows))
+			for trial, row := range plan.rows {
+				k.codes[row] = int32(trial)
+			}
+		}
+		k.labels = counting(longest)
+		return k, nil
+	}
+	if s.source != nil && s.source.Column(name) != nil {
+		return readKey(s.source.Column(name)), nil
+	}
+	return nil, fmt.Errorf("cannot group by %q; expected a column of %s, or one of: %s", name, s.Name, strings.Join(keyRoles, ", "))
+}
+
+// numberStimuli labels the distinct stimuli of a study that does not name them.
+func (s *Study) numberStimuli() *key {
+	firsts, codes := s.distinctStimuli(firstNumbers(s.rows))
+	return &key{counting(len(firsts)), codes}
+}
+
+// distinctStimuli returns one of rows for each different stimulus, and for each
+// of rows an index into those. A design keeps its own order. A trial list's is
+// that of the features, since its rows are shuffled.
+func (s *Study) distinctStimuli(rows []int32) (firsts, codes []int32) {
+	seen := map[string]int32{}
+	var text []byte
+	codes = make([]int32, len(rows))
+	for i, row := range rows {
+		text = appendBits(text[:0], s.stimulus(int(row)))
+		code, ok := seen[string(text)]
+		if !ok {
+			code, firsts = int32(len(firsts)), append(firsts, row)
+			seen[string(text)] = code
+		}
+		codes[i] = code
+	}
+	if s.IsDesign() {
+		return firsts, codes
+	}
+	slices.SortFunc(firsts, func(a, b int32) int { return slices.Compare(s.stimulus(int(a)), s.stimulus(int(b))) })
+	renumbered := make([]int32, len(firsts))
+	for i, row := range firsts {
+		text = appendBits(text[:0], s.stimulus(int(row)))
+		renumbered[seen[string(text)]] = int32(i)
+	}
+	for i, code := range codes {
+		codes[i] = renumbered[code]
+	}
+	return firsts, codes
+}
+
+// appendBits spells numbers so that equal ones, and all NaNs, are spelled alike.
+func appendBits(text []byte, values []float64) []byte {
+	for _, x := range values {
+		if math.IsNaN(x) {
+			x = math.NaN()
+		} else if x == 0 {
+			x = 0
+		}
+		text = binary.LittleEndian.AppendUint64(text, math.Float64bits(x))
+	}
+	return text
+}

@@ -1,0 +1,260 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"example.org/akin/graph"
+	"example.org/akin/train"
+)
+
+// A Config says how a model is set up and run. Its seed decides the shuffles too.
+type Config struct {
+	Preset   string
+	Settings graph.Settings
+	train.Options
+
+	// Progress, if set, is told how many learners are done, by one goroutine at a time.
+	Progress func(done, total int)
+}
+
+// A Simulation is a model's learners in a study. Its methods run them afresh
+// and repeat exactly. It is safe for concurrent use.
+type Simulation struct {
+	study  *Study
+	config Config
+
+	models  []*graph.Model // one for each different set of exemplars
+	modelOf []int          // for each condition
+	shared  *shared
+
+	learners []int32 // of the study, in order
+	batches  []batch
+	label    []string // of a part
+	observed *Summary
+
+	vary []string    // the free parameters that learners have their own values of
+	own  [][]float64 // for each learner of the study
+}
+
+// A batch is learners who share a model, as indexes into Simulation.learners.
+type batch struct {
+	model   int
+	members []int32
+}
+
+// New builds a model for each condition of a study.
+func New(define graph.Definition, study *Study, config Config) (*Simulation, error) {
+	s := &Simulation{study: study, config: config, shared: &shared{}, observed: study.Observed}
+	if err := s.build(define); err != nil {
+		return nil, err
+	}
+	if s.Info().Batch == graph.WholeBlock && study.blockless {
+		return nil, fmt.Errorf("the model learns a block at a time, but %s has no column block; add one, or give --set batch=N", study.Name)
+	}
+	return s.of(firstNumbers(study.Learners())), study.checkTeachers(s.Info())
+}
+
+// build makes one model serve all the conditions that it cannot tell apart.
+func (s *Simulation) build(define graph.Definition) error {
+	spec := s.study.examples.Spec(graph.Study)
+	spec.Preset, spec.Settings = s.config.Preset, s.config.Settings
+	known, needsTargets := map[string]int{}, false
+	s.modelOf = make([]int, len(s.study.exemplars))
+	used := make([]bool, len(s.modelOf)) // in catlearn's layout, a condition may start no learner
+	for _, plan := range s.study.schedules {
+		used[plan.condition] = true
+	}
+	for condition, e := range s.study.exemplars {
+		if !used[condition] || len(s.models) > 0 && !s.Info().UsesExemplars {
+			continue
+		}
+		signature := func() string {
+			text := appendBits(appendBits(nil, e.features), e.strengths)
+			if needsTargets {
+				text = appendBits(text, e.targets)
+			}
+			return string(text)
+		}
+		if model, ok := known[signature()]; ok {
+			s.modelOf[condition] = model
+			continue
+		}
+		spec.Exemplars, spec.Strengths, spec.ExemplarTargets = matrix(e.features, len(e.strengths)), e.strengths, nil
+		var model *graph.Model
+		var err error
+		if !needsTargets {
+			model, err = graph.Build(define, spec)
+		}
+		if model == nil {
+			needsTargets, spec.ExemplarTargets = true, matrix(e.targets, len(e.strengths))
+			model, err = graph.Build(define, spec)
+		}
+		if err != nil && (len(s.models) > 0 || len(e.features) == 0) {
+			return fmt.Errorf("condition %s, which has %d exemplars: %w", s.study.Conditions()[condition], len(e.strengths), err)
+		} else if err != nil {
+			return err
+		}
+		known[signature()], s.modelOf[condition] = len(s.models), len(s.models)
+		s.models = append(s.models, model)
+	}
+	return nil
+}
+
+// of returns the simulation of some of the study's learners.
+func (s *Simulation) of(learners []int32) *Simulation {
+	part := *s
+	part.learners, part.batches = learners, nil
+	latest := map[int]int{} // batch of each model
+	current := -1
+	for at, learner := range learners {
+		plan, _ := s.study.scheduleOf(int(learner))
+		if model := s.modelOf[plan.condition]; current < 0 || part.batches[current].model != model {
+			// A design's batches keep its learners in order, so that its trials can be streamed.
+			var ok bool
+			if current, ok = latest[model]; !ok || s.study.IsDesign() {
+				current, latest[model] = len(part.batches), len(part.batches)
+				part.batches = append(part.batches, batch{model: model})
+			}
+		}
+		part.batches[current].members = append(part.batches[current].members, int32(at))
+	}
+	return &part
+}
+
+// Study returns the study that is simulated.
+func (s *Simulation) Study() *Study { return s.study }
+
+// Config returns how the model is set up and run.
+func (s *Simulation) Config() Config { return s.config }
+
+// Info describes the model, as it was built for the first condition.
+func (s *Simulation) Info() graph.Info { return s.models[0].Info() }
+
+// Observed returns the rows of [Study.Observed] that are about these learners, or nil.
+func (s *Simulation) Observed() *Summary { return s.observed }
+
+// Label returns the labels that the learners of a part share. See [Simulation.Split].
+func (s *Simulation) Label() []string { return s.label }
+
+// Size returns the number of trials that the learners have in all.
+func (s *Simulation) Size() (trials int) {
+	for _, learner := range s.learners {
+		plan, _ := s.study.scheduleOf(int(learner))
+		trials += len(plan.rows)
+	}
+	return trials
+}
+
+// WithThreads returns the same simulation on another number of threads.
+func (s *Simulation) WithThreads(threads int) *Simulation {
+	with := *s
+	with.config.Threads, with.shared = threads, &shared{}
+	return &with
+}
+
+// Split returns a part for each combination of keys, such as [Participant], in
+// order of appearance. The parts share their compiled code. No keys give one part.
+func (s *Simulation) Split(keys ...string) ([]*Simulation, error) {
+	names, labelOf := make([]string, len(keys)), make([]func(learner int) string, len(keys))
+	for i, name := range keys {
+		var err error
+		names[i] = s.study.keyName(name)
+		if labelOf[i], err = s.study.learnerKey(names[i]); err != nil {
+			return nil, err
+		}
+	}
+	var labels [][]string
+	var members [][]int32
+	index := map[string]int{}
+	for _, learner := range s.learners {
+		label := make([]string, len(keys))
+		for i := range label {
+			label[i] = labelOf[i](int(learner))
+		}
+		at, ok := index[joinKey(label)]
+		if !ok {
+			at, labels, members = len(labels), append(labels, label), append(members, nil)
+			index[joinKey(label)] = at
+		}
+		members[at] = append(members[at], learner)
+	}
+	parts := make([]*Simulation, len(labels))
+	for i := range parts {
+		parts[i] = s.of(members[i])
+		parts[i].label, parts[i].config.Progress = labels[i], nil
+	}
+	return parts, s.splitObserved(names, parts, index)
+}
+
+func (s *Simulation) splitObserved(keys []string, parts []*Simulation, index map[string]int) error {
+	whole := s.observed
+	if whole == nil {
+		return nil
+	}
+	for _, part := range parts {
+		part.observed = &Summary{Keys: whole.Keys, Columns: whole.Columns, file: whole.file}
+	}
+	label := make([]string, len(keys))
+	for r, row := range whole.Rows {
+		for i, name := range keys {
+			at := slices.Index(whole.Keys, name)
+			if at < 0 {
+				return fmt.Errorf("the observed means have no column %s to be split by", name)
+			}
+			label[i] = row.Key[at]
+		}
+		at, ok := index[joinKey(label)]
+		if !ok {
+			return whole.errorf(r, "no learner of the study has %s", describeKey(keys, label))
+		}
+		parts[at].observed.Rows = append(parts[at].observed.Rows, row)
+	}
+	return nil
+}
+
+// learnerKey returns each learner's label under a key that stays the same throughout its run.
+func (s *Study) learnerKey(name string) (func(learner int) string, error) {
+	if s.IsDesign() && name == Participant {
+		return func(learner int) string { return strconv.Itoa(learner + 1) }, nil
+	}
+	varies := fmt.Errorf("cannot split by %s, which changes within a learner's run; try participant or condition", name)
+	if s.IsDesign() && (name == Block || name == TrialNumber) {
+		return nil, varies
+	}
+	k, err := s.rowKey(name)
+	if err != nil {
+		return nil, err
+	}
+	for _, plan := range s.schedules {
+		if slices.ContainsFunc(plan.rows, func(row int32) bool { return k.code(row) != k.code(plan.rows[0]) }) {
+			return nil, varies
+		}
+	}
+	return func(learner int) string {
+		plan, _ := s.scheduleOf(learner)
+		return k.label(plan.rows[0])
+	}, nil
+}
+
+// Given returns the simulation of some parts together, in which the learners of
+// parts[i] have the values points[i] for the free parameters named in vary.
+func (s *Simulation) Given(vary []string, parts []*Simulation, points [][]float64) (*Simulation, error) {
+	if len(parts) != len(points) || len(parts) == 0 {
+		return nil, errors.New("expected at least one part, and a point for each")
+	}
+	var learners []int32
+	own := make([][]float64, s.study.Learners())
+	for i, part := range parts {
+		learners = append(learners, part.learners...)
+		for _, learner := range part.learners {
+			own[learner] = points[i]
+		}
+	}
+	slices.Sort(learners)
+	given := s.of(learners)
+	given.vary, given.own = vary, own
+	return given, nil
+}

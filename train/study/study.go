@@ -1,0 +1,167 @@
+// Package study takes any model through a category-learning experiment.
+//
+// [Open] reads a [Study]: a design, a trial list, or a file in catlearn's layout.
+// [New] binds a model to it, and the [Simulation] gives group means, single
+// trials, final states and likelihoods. docs/studies.md describes the files.
+package study
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.org/akin/internal/table"
+	"example.org/akin/train"
+)
+
+// Limits on a study. Past them it is refused before anything is allocated.
+const (
+	MaxLearners   = 10_000_000  // in all conditions together
+	MaxTrials     = 10_000_000  // in a design, for one learner of each condition together
+	MaxCategories = 1_000       // in a study
+	MaxValues     = 100_000_000 // numbers held for one table of results, examples or exemplars
+)
+
+// What a design has unless [Options] say otherwise.
+const (
+	DefaultLearners = 100
+	DefaultBlocks   = 50
+)
+
+// Options say how to read a study. The zero value suits files with the standard column names.
+type Options struct {
+	Features []string          // the columns of features; default x1, x2, ...
+	Columns  map[string]string // the files' own name for a role, such as "participant" or "error"
+
+	// Learners and Blocks are for designs only. Learners counts those of each
+	// condition. Blocks defaults to the last that the design or Observed names.
+	Learners, Blocks int
+
+	Exemplars string   // a file of exemplars; default: each condition's distinct training stimuli
+	Observed  string   // a file of people's group means, which becomes Study.Observed
+	By        []string // the key columns of Observed; default: all that the study has too
+
+	Encoding, Decimal, Sheet string // what a file cannot say for itself; see docs/files.md
+}
+
+// A Study is who sees which stimuli, in what order, and with what feedback.
+// Of its fields, only Observed may be changed.
+type Study struct {
+	Name       string
+	Features   []string
+	Categories []string
+	Notes      []string // what the reader skipped or assumed, to be shown to the user
+	Observed   *Summary // people's group means, or nil
+
+	// These have an entry for each row of the file.
+	rows     int
+	features []float64 // row-major; NaN is missing
+	category []int32   // -1 where it is unknown
+	response []int32   // -1 where there was none; nil without such a column
+	test     []bool
+	keys     map[string]*key
+	source   *source // nil if the study was made in memory
+
+	teachers  []teacher
+	examples  *train.Examples
+	schedules []schedule // of each condition of a design, or each learner of a trial list
+	each      int        // learners for each condition of a design; 0 in a trial list
+	blockless bool       // a trial list with no column of blocks
+	exemplars []*exemplars
+}
+
+// A schedule is one learner's trials. In a design they are still to be shuffled within blocks.
+type schedule struct {
+	rows      []int32 // of the file
+	shown     []int32 // the same, as rows of the examples
+	ends      []int   // of each block
+	scored    []int   // how many trials of each block have a category
+	condition int
+	ordinal   int // among the learners of its condition, in a trial list
+}
+
+//go:embed builtin
+var builtIn embed.FS
+
+var descriptions = map[string]string{
+	"shepard": "The six types of Shepard, Hovland and Jenkins (1961), as conditions 1 to 6.",
+	"medin":   "The 5-4 structure of Medin and Schaffer (1978), then a test of all 16 stimuli.",
+}
+
+// Names lists the built-in studies.
+func Names() []string { return slices.Sorted(maps.Keys(descriptions)) }
+
+// Describe says in a sentence what a built-in study is.
+func Describe(name string) string { return descriptions[name] }
+
+// Open reads the built-in study with this name, or else the file. "-" is standard input.
+func Open(ctx context.Context, name string, opts Options) (*Study, error) {
+	if text, err := builtIn.ReadFile("builtin/" + name + ".csv"); err == nil {
+		t, err := table.Read(ctx, bytes.NewReader(text), name, table.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return parse(ctx, t, opts)
+	}
+	t, err := table.ReadFile(ctx, name, opts.table())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; the built-in studies are: %s", err, strings.Join(Names(), ", "))
+	} else if err != nil {
+		return nil, err
+	}
+	return parse(ctx, t, opts)
+}
+
+// Read reads a study from r, which messages call name.
+func Read(ctx context.Context, r io.Reader, name string, opts Options) (*Study, error) {
+	t, err := table.Read(ctx, r, name, opts.table())
+	if err != nil {
+		return nil, err
+	}
+	return parse(ctx, t, opts)
+}
+
+func (o Options) table() table.Options {
+	return table.Options{Encoding: o.Encoding, Decimal: o.Decimal, Sheet: o.Sheet}
+}
+
+// Conditions returns the conditions' labels.
+func (s *Study) Conditions() []string { return s.keys[Condition].labels }
+
+// IsDesign reports whether learners get their own shuffles, and not listed trials.
+func (s *Study) IsDesign() bool { return s.each > 0 }
+
+// HasTests reports whether some trials have no learning.
+func (s *Study) HasTests() bool { return slices.Contains(s.test, true) }
+
+// Learners returns the number of learners in all conditions together.
+func (s *Study) Learners() int { return len(s.schedules) * max(s.each, 1) }
+
+// scheduleOf returns a learner's schedule, and its number within its condition.
+func (s *Study) scheduleOf(learner int) (*schedule, int) {
+	if s.IsDesign() {
+		return &s.schedules[learner/s.each], learner % s.each
+	}
+	return &s.schedules[learner], s.schedules[learner].ordinal
+}
+
+// stream numbers a learner's random numbers, so that adding learners changes nobody else's.
+func (s *Study) stream(learner int) uint64 {
+	plan, ordinal := s.scheduleOf(learner)
+	return uint64(plan.condition)<<32 | uint64(ordinal)
+}
+
+func (s *Study) stimulus(row int) []float64 {
+	return s.features[row*len(s.Features):][:len(s.Features)]
+}
+
+func (s *Study) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}

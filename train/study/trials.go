@@ -1,0 +1,213 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"example.org/akin/graph"
+	"example.org/akin/train"
+)
+
+// A Trial is what one learner saw and did. Its slices must not be kept or changed.
+type Trial struct {
+	Learner, Number int // counted from 1: among all the study's learners, and within this one's run
+
+	Condition, Participant, Block, Phase, Stimulus string
+
+	Features []float64 // NaN where a dimension is missing
+	Category int       // an index into Study.Categories, or -1
+	Response int       // likewise, what the person chose
+	Choice   int       // likewise, what the model chose: a draw from P
+
+	P      []float64 // the probability of choosing each category, before learning
+	Values []float64 // the measures, as [Simulation.Columns] names them
+}
+
+// Trials runs the learners and passes yield each trial, with the given measures.
+// A trial list keeps the order of its rows. A design comes learner by learner.
+func (s *Simulation) Trials(ctx context.Context, measures []string, yield func(*Trial) error) error {
+	return s.trials(ctx, train.Plan{Measures: measures}, func(t *Trial, _ int32) error { return yield(t) })
+}
+
+// trials also gives each trial's row in the file. A learner who diverges, if the plan allows it, chooses nothing.
+func (s *Simulation) trials(ctx context.Context, plan train.Plan, yield func(t *Trial, row int32) error) error {
+	study, k := s.study, len(s.study.Categories)
+	plan.Measures = append([]string{train.Output}, plan.Measures...)
+	columns, err := s.Columns(plan.Measures...)
+	if err != nil {
+		return err
+	}
+	width := len(columns)
+	phase, _ := study.rowKey(Phase)
+	stimulus, _ := study.rowKey(Stimulus)
+	var t Trial
+	emit := func(row int32, values []float64, draw float64) error {
+		t.Condition, t.Phase, t.Stimulus = study.keys[Condition].label(row), phase.label(row), stimulus.label(row)
+		t.Features, t.Category, t.Response = study.stimulus(int(row)), int(study.category[row]), -1
+		if study.response != nil {
+			t.Response = int(study.response[row])
+		}
+		t.P, t.Values, t.Choice = values[:k], values[k:width], choose(values[:k], draw)
+		return yield(&t, row)
+	}
+	if !study.IsDesign() {
+		return s.listedTrials(ctx, plan, width, &t, emit)
+	}
+	var order []int32
+	return s.run(ctx, job{plan: plan, grain: perTrial}, func(_, at int, r *train.Result) error {
+		learner := int(s.learners[at])
+		own, _ := study.scheduleOf(learner)
+		order = study.order(order, s.config.Seed, learner)
+		draw := s.draws(learner, r)
+		t.Learner, t.Participant, t.Number = learner+1, strconv.Itoa(learner+1), 0
+		for block, end := range own.ends {
+			for t.Block = strconv.Itoa(block + 1); t.Number < end; {
+				t.Number++
+				if err := emit(order[t.Number-1], r.Values[(t.Number-1)*width:], draw()); err != nil {
+					return err
+				}
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// listedTrials holds each trial's results until those of all earlier rows have come.
+func (s *Simulation) listedTrials(ctx context.Context, plan train.Plan, width int, t *Trial, emit func(row int32, values []float64, draw float64) error) error {
+	study := s.study
+	type place struct{ learner, trial int32 }
+	places := make([]place, study.rows) // counted from 1, so that rows of other learners stay zero
+	for _, learner := range s.learners {
+		for trial, row := range study.schedules[learner].rows {
+			places[row] = place{learner + 1, int32(trial) + 1}
+		}
+	}
+	type pending struct {
+		values []float64
+		draw   func() float64
+	}
+	waiting := make([]pending, study.Learners())
+	held, next := 0, int32(0)
+	return s.run(ctx, job{plan: plan, grain: perTrial}, func(_, at int, r *train.Result) error {
+		waiting[s.learners[at]] = pending{slices.Clone(r.Values), s.draws(int(s.learners[at]), r)}
+		if held += len(r.Values); held > MaxValues {
+			return fmt.Errorf("keeping the order of %s would hold more than the limit of %d numbers; trace less", study.Name, MaxValues)
+		}
+		for ; int(next) < study.rows; next++ {
+			at := places[next]
+			if at.learner == 0 {
+				continue
+			}
+			own := &waiting[at.learner-1]
+			if own.values == nil {
+				break
+			}
+			t.Learner, t.Number = int(at.learner), int(at.trial)
+			t.Participant, t.Block = study.keys[Participant].label(next), study.keys[Block].label(next)
+			if err := emit(next, own.values, own.draw()); err != nil {
+				return err
+			}
+			if held, own.values = held-width, own.values[width:]; len(own.values) == 0 {
+				*own = pending{}
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// draws returns the uniform numbers that decide a learner's choices, or NaNs if it diverged.
+func (s *Simulation) draws(learner int, r *train.Result) func() float64 {
+	if r.Diverged {
+		return math.NaN
+	}
+	source := generator(s.config.Seed, s.study.stream(learner), forResponses)
+	return func() float64 { return float64(source.Uint64()>>11) / (1 << 53) }
+}
+
+func choose(p []float64, draw float64) int {
+	if math.IsNaN(draw) {
+		return -1
+	}
+	for category, share := range p {
+		if draw -= share; draw < 0 {
+			return category
+		}
+	}
+	return len(p) - 1
+}
+
+// Respond returns the simulation of a trial list in which the model's own
+// choices are the responses. A learner who diverges makes none.
+func (s *Simulation) Respond(ctx context.Context) (*Simulation, error) {
+	from := s.study
+	if size := s.Size(); size > MaxValues/(len(from.Features)+4) {
+		return nil, fmt.Errorf("%d trials of %d features are past the limit of %d numbers", size, len(from.Features), MaxValues)
+	}
+	study := &Study{Name: from.Name, Features: from.Features, Categories: from.Categories, blockless: from.blockless, exemplars: from.exemplars}
+	study.keys = map[string]*key{Condition: {labels: from.Conditions()}, Participant: {}, Block: {}}
+	codes := map[[2]string]int32{}
+	add := func(name, label string) {
+		k := study.keys[name]
+		code, ok := codes[[2]string{name, label}]
+		if !ok {
+			code, k.labels = int32(len(k.labels)), append(k.labels, label)
+			codes[[2]string{name, label}] = code
+		}
+		k.codes = append(k.codes, code)
+	}
+	position := map[int]int{}
+	for at, learner := range s.learners {
+		plan, ordinal := from.scheduleOf(int(learner))
+		position[int(learner)+1] = at
+		study.schedules = append(study.schedules, schedule{ends: plan.ends, condition: plan.condition, ordinal: ordinal})
+	}
+	err := s.trials(ctx, train.Plan{AllowDivergence: true}, func(t *Trial, row int32) error {
+		plan, conditions := &study.schedules[position[t.Learner]], study.keys[Condition]
+		plan.rows, study.rows = append(plan.rows, int32(study.rows)), study.rows+1
+		study.features, study.test = append(study.features, t.Features...), append(study.test, from.test[row])
+		study.category, study.response = append(study.category, int32(t.Category)), append(study.response, int32(t.Choice))
+		conditions.codes = append(conditions.codes, from.keys[Condition].code(row))
+		add(Participant, t.Participant)
+		add(Block, t.Block)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	responded := &Simulation{study: study, config: s.config, models: s.models, modelOf: s.modelOf, shared: &shared{}}
+	return responded.of(firstNumbers(study.Learners())), study.makeExamples()
+}
+
+// A State is what one learner is left with.
+type State struct {
+	Learner                int // counted from 1
+	Condition, Participant string
+	Values                 graph.Settings // each parameter and state, by name
+}
+
+// States runs the learners and passes yield each one's final state, in order.
+func (s *Simulation) States(ctx context.Context, yield func(State) error) error {
+	waiting, next := map[int]graph.Settings{}, 0
+	plan := train.Plan{Measures: []string{train.Error}, KeepState: true}
+	return s.run(ctx, job{plan: plan}, func(_, at int, r *train.Result) error {
+		for waiting[at] = r.State; waiting[next] != nil; next++ {
+			learner := int(s.learners[next])
+			own, _ := s.study.scheduleOf(learner)
+			state := State{learner + 1, s.study.Conditions()[own.condition], strconv.Itoa(learner + 1), waiting[next]}
+			if k := s.study.keys[Participant]; k != nil {
+				state.Participant = k.label(own.rows[0])
+			}
+			delete(waiting, next)
+			if err := yield(state); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

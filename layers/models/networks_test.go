@@ -99,7 +99,7 @@ func TestRadialBases(t *testing.T) {
 }
 
 func TestNormalisedUnitsFarFromEveryCenter(t *testing.T) {
-	spec := graph.Spec{Exemplars: matrix(1, 0, 1), Settings: graph.Settings{"normalise": graph.Word("true")}}
+	spec := graph.Spec{Exemplars: matrix(1, 0, 1), Settings: graph.Settings{"normalise": graph.Word("true"), "batch": graph.Number(1)}}
 	got := run(t, models.RBF, spec, matrix(1, 1e6), matrix(2, 1, 0), train.Plan{Measures: []string{"hidden"}}, nil, train.Compiled)
 	if !floats.EqualApprox(got, []float64{0, 1}, 1e-14) {
 		t.Errorf("got %v, want all the weight on the nearer center", got)

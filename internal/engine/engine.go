@@ -3,9 +3,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 
+	"example.org/akin/internal/codegen"
 	"example.org/akin/internal/interp"
 	"example.org/akin/internal/ir"
 	"example.org/akin/internal/kernel"
@@ -31,7 +33,8 @@ type Config struct {
 
 	Trace io.Writer // if set, receives the program after each of the compiler's passes
 
-	guard int // see kernel.Shape; for tests
+	// Tests set these, to guard the buffers and to cut small batches into tiles. See kernel.Shape.
+	guard, parts, rows int
 }
 
 // Gap fills the end of a batch that is short of examples.
@@ -97,6 +100,18 @@ func Compile(step ir.Step, config Config) (Program, error) {
 	if config.Kind == Tape {
 		return compileTape(step, config), nil
 	}
+	if target := config.target(); target != nil {
+		kernels, err := plan(step, config, target.Width)
+		if err != nil {
+			return nil, err
+		}
+		// Where the system refuses executable memory, the interpreter takes over.
+		if code, err := codegen.Compile(kernels, target); err == nil {
+			p := newKernelProgram(step, kernels)
+			p.bind, p.spills = code.Bind, code.Spills
+			return p, nil
+		}
+	}
 	kernels, err := plan(step, config, 1)
 	if err != nil {
 		return nil, err
@@ -104,6 +119,17 @@ func Compile(step ir.Step, config Config) (Program, error) {
 	p := newKernelProgram(step, kernels)
 	p.bind = func(memory *kernel.Memory) []func() { return interp.Bind(kernels, memory) }
 	return p, nil
+}
+
+// target returns the instruction set to compile for, or nil if there is none.
+func (c Config) target() *codegen.Target {
+	switch c.Kind {
+	case Compiled:
+		return cmp.Or(codegen.AVX512(), codegen.AVX2())
+	case AVX2:
+		return codegen.AVX2()
+	}
+	return nil
 }
 
 func newKernelProgram(step ir.Step, kernels *kernel.Program) *kernelProgram {

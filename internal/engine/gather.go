@@ -21,11 +21,11 @@ func (w *worker) gather(feed *Feed, entry, count int) {
 	}
 	for i, buffer := range w.inputs {
 		if lanes == 1 {
-			copyRows(scratch, buffer.Elements, buffer.Row, feed.Columns[i], rows)
+			copyRows(scratch, buffer, buffer.Row, feed.Columns[i], rows)
 			continue
 		}
 		for row := range w.Rows {
-			copyRows(scratch[row*buffer.Row:], buffer.Elements, buffer.Lane, feed.Columns[i], rows[row*lanes:][:lanes])
+			copyRows(scratch[row*buffer.Row:], buffer, buffer.Lane, feed.Columns[i], rows[row*lanes:][:lanes])
 		}
 	}
 }
@@ -49,19 +49,18 @@ func (w *worker) listRows(order []int32, lane int) {
 	}
 }
 
-// copyRows puts element e of table row rows[i] at dst[elements[e] + i*stride].
-func copyRows(dst []float64, elements []int, stride int, table []float64, rows []int32) {
-	width, i := len(elements), 0
+// copyRows puts each of the table's rows where buffer has its elements, a stride further each time.
+func copyRows(dst []float64, buffer *kernel.Buffer, stride int, table []float64, rows []int32) {
+	elements, width, i := buffer.Elements, len(buffer.Elements), 0
 	if stride == 1 {
 		// Eight rows at a time, so that each write fills a cache line.
 		for ; i+8 <= len(rows); i += 8 {
 			transposeEight(dst[i:], elements, table, (*[8]int32)(rows[i:]))
 		}
 	}
-	inOneRun := width > 8 && elements[1] == elements[0]+1 && elements[width-1] == elements[0]+width-1
 	for ; i < len(rows); i++ {
 		row, to := table[int(rows[i])*width:][:width], dst[i*stride:]
-		if inOneRun {
+		if buffer.InOneRun && width > 4 {
 			copy(to[elements[0]:], row)
 			continue
 		}

@@ -24,7 +24,7 @@ const (
 
 // plan lowers a step for vectors of a width, in whichever shape promises to be fastest.
 func plan(step ir.Step, config Config, width int) (*kernel.Program, error) {
-	one := kernel.Shape{Width: width, Lanes: 1, Batch: config.Batch, Gaps: config.Gaps, Guard: config.guard}
+	one := kernel.Shape{Width: width, Lanes: 1, Batch: config.Batch, Gaps: config.Gaps, Guard: config.guard, Parts: config.parts, Rows: config.rows}
 	best, err := tile(step, one)
 	if err != nil {
 		return nil, err
@@ -76,46 +76,54 @@ func stepCost(p *kernel.Program) int {
 	return cost
 }
 
-// tile lowers a step with its batch cut into parts for threads, and those into
-// tiles that stay in cache through the forward and the backward pass.
+// tile lowers a step, with its batch cut into tiles unless shape already says how.
 func tile(step ir.Step, shape kernel.Shape) (*kernel.Program, error) {
-	batch := shape.Batch
-	if shape.Parts, shape.Tiles, shape.Rows = 1, 1, batch; batch == 1 {
-		return kernel.Lower(step, shape)
+	if shape.Batch == 1 {
+		shape.Parts, shape.Rows = 1, 1
 	}
-	// A trial run shows what a row costs, and how large the sums over rows are.
-	trial := shape
-	trial.Tiles, trial.Rows, trial.Guard = 2, min(batch, probeRows), 0
+	if shape.Rows == 0 {
+		var err error
+		if shape.Parts, shape.Rows, err = cut(step, shape); err != nil {
+			return nil, err
+		}
+	}
+	shape.Tiles = ceilDiv(shape.Batch, shape.Parts*shape.Rows)
+	shape.Gaps = shape.Gaps || shape.Parts*shape.Tiles*shape.Rows != shape.Batch
+	return kernel.Lower(step, shape)
+}
+
+// cut divides a batch into parts for threads, and those into tiles of so many
+// rows that they stay in cache through the forward and the backward pass.
+func cut(step ir.Step, trial kernel.Shape) (parts, rows int, err error) {
+	// A trial shows what a row costs, and how large the sums over rows are.
+	batch := trial.Batch
+	trial.Parts, trial.Tiles, trial.Rows, trial.Guard = 1, 2, min(batch, probeRows), 0
 	probe, err := kernel.Lower(step, trial)
 	for err != nil && trial.Rows > 1 {
-		trial.Rows = (trial.Rows + 7) / 8
+		trial.Rows = ceilDiv(trial.Rows, 8)
 		probe, err = kernel.Lower(step, trial)
 	}
 	if err != nil {
-		return nil, err
+		return 0, 0, err
 	}
-	rowCost, totals := 1, probe.Size[kernel.Part]
+	rowCost, rowSpace, totals := 1, max(probe.RowSpace, 1), probe.Size[kernel.Part]
 	for _, stage := range probe.Stages {
 		if stage.PerTile {
 			rowCost += stage.Cost / trial.Rows
 		}
 	}
-	shape.Parts = countParts(batch, rowCost, totals/max(shape.Width, 4))
+	parts = countParts(batch, rowCost, totals/max(trial.Width, 4))
 
-	// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
-	rowSpace := max(probe.RowSpace, 1)
 	most := firstCache / rowSpace
 	if most < 8*minTileRows {
+		// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
 		most = max(max(secondCache, 2*totals)/rowSpace, min(minTileRows, trial.Rows))
 	}
-	most = max(min(most, maxTileCost/rowCost), 1)
-	shape.Tiles = ceilDiv(batch, shape.Parts*most)
-	if shape.Rows = ceilDiv(batch, shape.Parts*shape.Tiles); shape.Tiled() && shape.Rows > 8 {
-		shape.Rows = evenRows(batch, shape.Parts, shape.Rows)
-		shape.Tiles = ceilDiv(batch, shape.Parts*shape.Rows)
+	tiles := ceilDiv(batch, parts*max(min(most, maxTileCost/rowCost), 1))
+	if rows = ceilDiv(batch, parts*tiles); parts*tiles > 1 && rows > 8 {
+		rows = evenRows(batch, parts, rows)
 	}
-	shape.Gaps = shape.Gaps || shape.Parts*shape.Tiles*shape.Rows != batch
-	return kernel.Lower(step, shape)
+	return parts, rows, nil
 }
 
 // countParts splits a batch while each part still outweighs its own copy of the totals.

@@ -203,9 +203,9 @@ func (b *Buffer) describe() {
 			sizes, strides = append(sizes, d.size), append(strides, b.strides[axis])
 		}
 	}
-	b.Elements = ir.Offsets(sizes, strides)
-	for i := range b.Elements {
-		b.Elements[i] += b.Offset
+	b.Elements, b.InOneRun = ir.Offsets(sizes, strides), true
+	for i, offset := range b.Elements {
+		b.Elements[i], b.InOneRun = b.Offset+offset, b.InOneRun && offset == i
 	}
 }
 

@@ -91,6 +91,7 @@ type Buffer struct {
 
 	// Of a leaf or an output:
 	Elements  []int // where each element of one example lies, in row-major order
+	InOneRun  bool  // they lie side by side, in that order
 	Row, Lane int   // from one row, and one lane, to the next
 
 	dims    []dim

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego || !(unix || windows)
+
+package codegen
+
+const canCall = false
+
+func call(*byte, *float64, *float64, *float64) { panic("codegen: no target runs here") }

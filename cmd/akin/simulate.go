@@ -50,9 +50,14 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var summary *study.Summary
-	if c.Plot != "" || !c.PerTrial && !c.Respond {
-		if summary, err = c.summarize(ctx, sim); err != nil {
+	var printed, drawn *study.Summary
+	if !c.PerTrial && !c.Respond {
+		if printed, err = c.summarize(ctx, sim, curveKeys); err != nil {
+			return err
+		}
+	}
+	if drawn = printed; c.Plot != "" && (drawn == nil || !s.HasBlocks()) {
+		if drawn, err = c.summarize(ctx, sim, plotKeys(s)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +67,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	case c.Respond:
 		err = printResponses(ctx, sim, c.Trace)
 	default:
-		err = printSummary(summary)
+		err = printSummary(printed)
 	}
 	if err == nil && c.State != "" {
 		err = outfile.Write(c.State, func(w io.Writer) error { return writeStates(ctx, w, sim) })
@@ -70,15 +75,16 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	if err != nil || c.Plot == "" {
 		return err
 	}
-	figure, err := c.figure(sim, summary)
+	figure, err := c.figure(sim, drawn)
 	if err != nil {
 		return err
 	}
 	return savePlot(c.Plot, figure)
 }
 
-func (c *simulateCommand) summarize(ctx context.Context, sim *study.Simulation) (*study.Summary, error) {
-	by, measures := curveKeys, []string{train.Error, train.Loss}
+// summarize groups by the given keys, unless --by names others.
+func (c *simulateCommand) summarize(ctx context.Context, sim *study.Simulation, by []string) (*study.Summary, error) {
+	measures := []string{train.Error, train.Loss}
 	if c.By != nil {
 		by, measures = c.By, append(measures, train.Output)
 	}

@@ -50,6 +50,14 @@ func (c *simulateCommand) figure(sim *study.Simulation, summary *study.Summary) 
 	return figure, nil
 }
 
+// plotKeys returns what a figure groups trials by, unless --by says otherwise.
+func plotKeys(s *study.Study) []string {
+	if s.HasBlocks() {
+		return curveKeys
+	}
+	return []string{study.Condition, study.TrialNumber}
+}
+
 // timeKey returns the index of the key that a curve runs along, or -1.
 func timeKey(summary *study.Summary) int {
 	if at := slices.Index(summary.Keys, study.TrialNumber); at >= 0 {

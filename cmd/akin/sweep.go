@@ -1,3 +1,102 @@
 package main
 
-type sweepCommand struct{}
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"example.org/akin/internal/chart"
+	"example.org/akin/train/fit"
+	"example.org/akin/train/study"
+)
+
+type sweepCommand struct {
+	studyFlags
+	shardFlags
+
+	Vary   []fit.Range `placeholder:"NAME=LOW:HIGH" help:"A parameter's range, with :log for a logarithmic one; repeatable (default: the model's usual ones, over their bounds)."`
+	Points *int        `xor:"points" placeholder:"N" help:"Quasi-random points (default 1000)."`
+	Grid   *int        `xor:"points" placeholder:"N" help:"A grid instead, with N values of each parameter."`
+	Shares bool        `help:"Print the share of the points that gives each order, instead of the points."`
+}
+
+func (*sweepCommand) Help() string {
+	return `Examples:
+
+  akin sweep alcove shepard --blocks 16 --vary c=1:20 --vary la=0.001:1:log --points 10000
+  akin sweep alcove shepard --vary c=1:20 --vary lw=0.01:0.3 --grid 20 --shares --plot orders.png`
+}
+
+// notedOrders is how many of the commonest orders are noted beside a table of points.
+const notedOrders = 5
+
+func (c *sweepCommand) Run(ctx context.Context) error {
+	opts := fit.SweepOptions{Vary: c.Vary, Hold: held(c.Set)}
+	if err := errors.Join(setCount(&opts.Points, "points", c.Points), setCount(&opts.Grid, "grid", c.Grid)); err != nil {
+		return err
+	}
+	s, err := c.open(ctx, study.Options{})
+	if err != nil {
+		return err
+	}
+	sim, err := c.simulation(s, nil)
+	if err != nil {
+		return err
+	}
+	sweep, err := fit.NewSweep(sim, opts)
+	if err != nil {
+		return err
+	}
+	shares, err := c.run(ctx, sweep)
+	if err != nil {
+		return err
+	}
+	if c.Shares {
+		err = printShares(shares)
+	}
+	panel := chart.Panel{X: chart.Axis{Label: "Share of the parameter space"}, Y: chart.Axis{Label: "Conditions, easiest first"}}
+	for i, share := range shares {
+		if !c.Shares && (i < notedOrders || share.Order == fit.Diverged) {
+			note("%5.1f%% of the points: %s", 100*share.Share, share.Order)
+		}
+		panel.Bars = append(panel.Bars, chart.Bar{Label: share.Order, Value: share.Share})
+	}
+	if err != nil || c.Plot == "" {
+		return err
+	}
+	return savePlot(c.Plot, chart.Figure{Panels: []chart.Panel{panel}})
+}
+
+// run prints the points, unless only their shares are wanted.
+func (c *sweepCommand) run(ctx context.Context, sweep *fit.Sweep) ([]fit.Share, error) {
+	w := results(slices.Concat(sweep.Elements(), prefixed("error_", sweep.Conditions()), []string{"order"})...)
+	bar, done, counts := newProgress("points"), 0, map[string]int{}
+	err := sweep.Run(ctx, c.Shard, func(o fit.Outcome) error {
+		done++
+		bar.update(done, c.share(sweep.Len()))
+		if counts[o.Order]++; c.Shares {
+			return nil
+		}
+		writeFloats(w, o.Values...)
+		writeFloats(w, o.Errors...)
+		w.Text(o.Order)
+		return w.EndRow()
+	})
+	if bar.clear(); !c.Shares {
+		err = flushed(w, err)
+	}
+	return fit.Shares(counts), err
+}
+
+func printShares(shares []fit.Share) error {
+	w := results("order", "points", "share")
+	for _, share := range shares {
+		w.Text(share.Order)
+		w.Int(share.Points)
+		w.Float(share.Share)
+		if err := w.EndRow(); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}

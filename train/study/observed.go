@@ -54,7 +54,7 @@ func (s *Study) readObserved(file *source, by []string) error {
 			observed.Rows[row].Key = append(observed.Rows[row].Key, label)
 		}
 	}
-	if s.Observed = observed; s.keys[Phase] != nil && len(s.keys[Phase].labels) > 1 && s.HasTests() &&
+	if s.Observed = observed; s.keys[Phase] != nil && slices.Min(s.keys[Phase].codes) != slices.Max(s.keys[Phase].codes) &&
 		!slices.ContainsFunc(observed.Keys, func(k string) bool { return k == Phase || k == Block || k == TrialNumber }) {
 		s.notef("%s has no column phase, so its rows are matched with training and test trials together", file.Name)
 	}

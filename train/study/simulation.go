@@ -57,10 +57,26 @@ func New(define graph.Definition, study *Study, config Config) (*Simulation, err
 	return s.of(firstNumbers(study.Learners())), study.checkTeachers(s.Info())
 }
 
+// Inspect builds a model for the study's first learner, and describes it.
+func (s *Study) Inspect(define graph.Definition, config Config) (graph.Info, error) {
+	model, err := graph.Build(define, s.spec(config, s.exemplars[s.schedules[0].condition], true))
+	if err != nil {
+		return graph.Info{}, err
+	}
+	return model.Info(), nil
+}
+
+func (s *Study) spec(config Config, e *exemplars, withTargets bool) graph.Spec {
+	spec := s.examples.Spec(graph.Study)
+	spec.Preset, spec.Settings = config.Preset, config.Settings
+	if spec.Exemplars, spec.Strengths = matrix(e.features, len(e.strengths)), e.strengths; withTargets {
+		spec.ExemplarTargets = matrix(e.targets, len(e.strengths))
+	}
+	return spec
+}
+
 // build makes one model serve all the conditions that it cannot tell apart.
 func (s *Simulation) build(define graph.Definition) error {
-	spec := s.study.examples.Spec(graph.Study)
-	spec.Preset, spec.Settings = s.config.Preset, s.config.Settings
 	known, needsTargets := map[string]int{}, false
 	s.modelOf = make([]int, len(s.study.exemplars))
 	used := make([]bool, len(s.modelOf)) // in catlearn's layout, a condition may start no learner
@@ -82,15 +98,14 @@ func (s *Simulation) build(define graph.Definition) error {
 			s.modelOf[condition] = model
 			continue
 		}
-		spec.Exemplars, spec.Strengths, spec.ExemplarTargets = matrix(e.features, len(e.strengths)), e.strengths, nil
 		var model *graph.Model
 		var err error
 		if !needsTargets {
-			model, err = graph.Build(define, spec)
+			model, err = graph.Build(define, s.study.spec(s.config, e, false))
 		}
 		if model == nil {
-			needsTargets, spec.ExemplarTargets = true, matrix(e.targets, len(e.strengths))
-			model, err = graph.Build(define, spec)
+			needsTargets = true
+			model, err = graph.Build(define, s.study.spec(s.config, e, true))
 		}
 		if err != nil && (len(s.models) > 0 || len(e.features) == 0) {
 			return fmt.Errorf("condition %s, which has %d exemplars: %w", s.study.Conditions()[condition], len(e.strengths), err)

@@ -138,8 +138,8 @@ func (s *Study) Conditions() []string { return s.keys[Condition].labels }
 // IsDesign reports whether learners get their own shuffles, and not listed trials.
 func (s *Study) IsDesign() bool { return s.each > 0 }
 
-// HasTests reports whether some trials have no learning.
-func (s *Study) HasTests() bool { return slices.Contains(s.test, true) }
+// HasBlocks reports whether the study says where its blocks end. If not, a learner's whole run is block 1.
+func (s *Study) HasBlocks() bool { return !s.blockless }
 
 // Learners returns the number of learners in all conditions together.
 func (s *Study) Learners() int { return len(s.schedules) * max(s.each, 1) }

@@ -1,0 +1,299 @@
+// Package fit explores a model's free parameters in a study. It finds the values
+// that best match people, tests whether known values can be recovered, and sweeps
+// through the space to see what the model can predict. docs/fitting.md gives the methods.
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.org/akin/graph"
+	"example.org/akin/internal/ordered"
+	"example.org/akin/internal/search"
+	"example.org/akin/train"
+	"example.org/akin/train/study"
+)
+
+// How many starts a fit refines.
+const (
+	DefaultStarts = 16
+	MaxStarts     = 1000
+)
+
+// samplesPerStart is how many points of the global search there are for each start and free number.
+const samplesPerStart = 16
+
+// Options say what to fit. The zero value fits the model's usual parameters to everyone together.
+type Options struct {
+	Free   []string // the parameters to fit; default: those that the model marks, and any with Bounds
+	Hold   []string // parameters to leave out of that default
+	Bounds []Range  // in place of the model's own
+	Starts int      // default DefaultStarts; the global search grows with it
+	Per    []string // keys, such as study.Participant, whose groups of learners are each fitted alone
+}
+
+// A Problem is a model to be fitted to a study's [study.Study.Observed] means, by
+// least squares, or if it has none, to its responses, by maximum likelihood.
+type Problem struct {
+	sim    *study.Simulation
+	parts  []*study.Simulation
+	space  space
+	sample [][]float64
+	starts int
+}
+
+// A Result is one fit. Where it failed, its numbers are NaN.
+type Result struct {
+	Label     []string // under Options.Per
+	Estimates []Estimate
+	Settings  graph.Settings // the simulation's own with the estimates added, ready for another
+	Failure   error          // ErrNoData or ErrAllDiverged
+
+	SSE, LogLik float64 // the one that does not apply is NaN
+	AIC, BIC    float64
+	N, K        int // independent observations, and free numbers
+
+	Converged      bool // no step was found that improves on it
+	AboveChance    bool // it beats guessing, by a likelihood-ratio test at 5%
+	Starts, Agreed int  // how many were refined, and how many of those ended about as well
+
+	part int
+}
+
+// Why a fit can fail.
+var (
+	ErrNoData      = errors.New("there are no observations to fit")
+	ErrAllDiverged = errors.New("learning diverged at every point that was tried; narrower bounds on the learning rates may help")
+)
+
+// New checks the options against the model, and the observed means against the study.
+// The settings of fitted parameters play no part: a fit does not start from them.
+func New(sim *study.Simulation, opts Options) (*Problem, error) {
+	p := &Problem{sim: sim, starts: cmp.Or(opts.Starts, DefaultStarts)}
+	if p.starts < 1 || p.starts > MaxStarts {
+		return nil, fmt.Errorf("%d starts: expected 1 to %d", p.starts, MaxStarts)
+	}
+	if sim.Observed() == nil && sim.Responses() == 0 {
+		return nil, fmt.Errorf("%s has no responses to fit; give group means with --observed FILE, or name the column of responses with --column response=NAME", sim.Study().Name)
+	}
+	ranges, err := opts.ranges(sim.Info())
+	if err != nil {
+		return nil, err
+	}
+	if p.space, err = newSpace(sim.Info(), ranges); err != nil {
+		return nil, err
+	}
+	p.space.bendWideAxes()
+	p.sample = p.space.searchSample(samplesPerStart*p.starts*p.space.freedom(), sim.Config().Seed)
+	if _, err := newScorer(sim, p.space.names()); err != nil {
+		return nil, err
+	}
+	if p.parts, err = sim.Split(opts.Per...); err == nil && len(p.parts) >= sim.Config().Workers() {
+		p.parts, err = sim.WithThreads(1).Split(opts.Per...) // the threads take a part each
+	}
+	return p, err
+}
+
+func (o Options) ranges(info graph.Info) ([]Range, error) {
+	var ranges []Range
+	for _, name := range o.Free {
+		ranges = append(ranges, Range{Name: name})
+	}
+	if o.Free == nil {
+		ranges = fittedByDefault(info, o.Hold)
+	}
+	for _, bounds := range o.Bounds {
+		if _, err := findFree(info, bounds.Name); err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(ranges, func(r Range) bool { return r.Name == bounds.Name }); i >= 0 {
+			ranges[i] = bounds
+		} else if o.Free == nil {
+			ranges = append(ranges, bounds)
+		}
+	}
+	return ranges, nil
+}
+
+// bendWideAxes gives a roughly logarithmic scale to parameters that cannot be
+// negative. Rates and gains act by their order of magnitude.
+func (s space) bendWideAxes() {
+	const finest = 1e-5 // of a range that starts at 0
+	for i, a := range s {
+		if !a.Simplex && a.Low >= 0 {
+			s[i].bend = min(math.Log(a.High/cmp.Or(a.Low, finest*a.High)), 40)
+		}
+	}
+}
+
+// searchSample returns n places for the global search. Along a bent axis, half
+// are even in the logarithm and half in the value, since either may matter.
+func (s space) searchSample(n int, seed uint64) [][]float64 {
+	places := s.scatter(n, seed)
+	for _, a := range s {
+		for _, place := range places {
+			if u := &place[a.first]; a.bend > 0 && *u < 0.5 {
+				*u *= 2
+			} else if a.bend > 0 {
+				*u = math.Log1p((2**u-1)*math.Expm1(a.bend)) / a.bend
+			}
+		}
+	}
+	return places
+}
+
+// Free names the parameters that are fitted.
+func (p *Problem) Free() []string { return p.space.names() }
+
+// Elements names the estimates of each result: c, alpha_1, alpha_2, ...
+func (p *Problem) Elements() []string { return p.space.elements() }
+
+// Len returns the number of separate fits.
+func (p *Problem) Len() int { return len(p.parts) }
+
+// Fit does all the fits, and returns them in order.
+func (p *Problem) Fit(ctx context.Context) (results []Result, err error) {
+	err = Compare(ctx, []*Problem{p}, Shard{}, func(each []Result) error {
+		results = append(results, each...)
+		return nil
+	})
+	return results, err
+}
+
+// Compare fits one or more models to the same data, split in the same way. For
+// each group of learners in the shard, in order, it passes yield a result for each problem.
+func Compare(ctx context.Context, problems []*Problem, shard Shard, yield func([]Result) error) error {
+	if err := shard.check(); err != nil {
+		return err
+	}
+	if len(problems) == 0 || slices.ContainsFunc(problems, func(p *Problem) bool {
+		return p.sim.Study() != problems[0].sim.Study() || p.Len() != problems[0].Len()
+	}) {
+		return errors.New("expected one or more problems that share a study and are split alike")
+	}
+	first, end := shard.Of(problems[0].Len())
+	workers := problems[0].sim.Config().Workers() / problems[0].parts[0].Config().Workers()
+	return ordered.Run(ctx, end-first, workers,
+		func(ctx context.Context, job int, results *[]Result) (err error) {
+			*results = make([]Result, len(problems))
+			for i, p := range problems {
+				if (*results)[i], err = p.fit(ctx, first+job); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		func(_ int, results *[]Result) error { return yield(*results) })
+}
+
+func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
+	sim, nan := p.parts[part], math.NaN()
+	r := Result{Label: sim.Label(), SSE: nan, LogLik: nan, AIC: nan, BIC: nan, K: p.space.freedom(), part: part}
+	for _, name := range p.space.elements() {
+		r.Estimates = append(r.Estimates, Estimate{Name: name, Value: nan, SE: nan})
+	}
+	scorer, err := newScorer(sim, p.space.names())
+	if err != nil {
+		return r, err
+	}
+	if r.N = scorer.observations(); r.N == 0 {
+		r.Failure = ErrNoData
+		return r, nil
+	}
+	best, err := search.Minimise(ctx, onCube{scorer, p.space}, p.sample, p.starts, sim.Config().Seed)
+	if err != nil {
+		return r, err
+	}
+	if math.IsInf(best.Value, 1) {
+		r.Failure = ErrAllDiverged
+		return r, nil
+	}
+	point, k := p.space.point(best.At), float64(r.K)
+	r.Converged, r.Starts, r.Agreed = best.Converged, best.Starts, best.Agreed
+	r.AIC, r.BIC = 2*best.Value+2*k, 2*best.Value+k*math.Log(float64(r.N))
+	r.AboveChance = 2*(scorer.chance()-best.Value) > distuv.ChiSquared{K: k}.Quantile(0.95)
+	r.Settings = graph.Settings{}
+	for _, layer := range []graph.Settings{sim.Info().Presets[sim.Config().Preset], sim.Config().Settings, p.space.settings(point)} {
+		maps.Copy(r.Settings, layer)
+	}
+	_, shapes, err := scorer.score(ctx, [][]float64{point}, true)
+	if err != nil {
+		return r, err
+	}
+	information := shapes[0].Curvature
+	if squares, ok := scorer.(*squares); ok {
+		for i := range information { // the variance was estimated too
+			information[i] *= float64(max(r.N-r.K, 0)) / float64(r.N)
+		}
+		r.SSE, err = squares.sse(ctx, point)
+	} else {
+		r.LogLik = -best.Value
+	}
+	p.space.assess(r.Estimates, best, information)
+	return r, err
+}
+
+func (r Result) point() []float64 {
+	point := make([]float64, len(r.Estimates))
+	for i, e := range r.Estimates {
+		point[i] = e.Value
+	}
+	return point
+}
+
+// Means returns what people did and what the fitted model does, row for row,
+// for some of this problem's results. Responses are grouped by the keys in by.
+// Observed means keep their own keys.
+func (p *Problem) Means(ctx context.Context, results []Result, by []string) (observed, predicted *study.Summary, err error) {
+	var parts []*study.Simulation
+	var points [][]float64
+	for _, r := range results {
+		if r.Failure == nil {
+			parts, points = append(parts, p.parts[r.part]), append(points, r.point())
+		}
+	}
+	if parts == nil {
+		return nil, nil, errors.New("there is no fit to show")
+	}
+	fitted, err := p.sim.Given(p.space.names(), parts, points)
+	if err != nil {
+		return nil, nil, err
+	}
+	if whole := p.sim.Observed(); whole != nil {
+		observed = &study.Summary{Keys: whole.Keys, Columns: whole.Columns}
+		for _, part := range parts {
+			observed.Rows = append(observed.Rows, part.Observed().Rows...)
+		}
+	} else if observed, err = fitted.Responded(by); err != nil {
+		return nil, nil, err
+	}
+	all, err := fitted.Summarize(ctx, observed.Keys, train.Error, train.Output)
+	if err != nil {
+		return nil, nil, err
+	}
+	return observed, aligned(all, observed), nil
+}
+
+// aligned returns the rows and columns of all that like has, in like's order.
+func aligned(all, like *study.Summary) *study.Summary {
+	byKey := map[string][]float64{}
+	for _, row := range all.Rows {
+		byKey[fmt.Sprintf("%q", row.Key)] = row.Values
+	}
+	result := &study.Summary{Keys: like.Keys, Columns: like.Columns}
+	for _, row := range like.Rows {
+		from, values := byKey[fmt.Sprintf("%q", row.Key)], make([]float64, len(like.Columns))
+		for i, name := range like.Columns {
+			values[i] = from[slices.Index(all.Columns, name)]
+		}
+		result.Rows = append(result.Rows, study.Row{Key: row.Key, Values: values})
+	}
+	return result
+}

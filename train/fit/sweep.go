@@ -1,0 +1,169 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"example.org/akin/train"
+	"example.org/akin/train/study"
+)
+
+// How many points a sweep has.
+const (
+	DefaultPoints = 1000
+	MaxPoints     = 2_000_000
+)
+
+// Diverged is the order of a point at which some learner diverged.
+const Diverged = "diverged"
+
+// SweepOptions say where a sweep looks.
+type SweepOptions struct {
+	Vary   []Range  // default: the parameters that the model marks for fitting, over their bounds
+	Hold   []string // parameters to leave out of that default
+	Points int      // quasi-random ones; default DefaultPoints
+	Grid   int      // if set, a grid with this many values of each parameter instead, ends included
+}
+
+// A Sweep maps the error rate of each condition across a model's parameter space.
+type Sweep struct {
+	space     space
+	places    [][]float64
+	predictor *study.Predictor
+}
+
+// An Outcome is what a model predicts at one point.
+type Outcome struct {
+	Values []float64 // one for each of Sweep.Elements
+	Errors []float64 // the mean of 1 - P(correct) in each of Sweep.Conditions; NaN if there is none
+	Order  string    // the conditions from easiest to hardest, as in 1<2=3, or Diverged
+}
+
+// NewSweep chooses the points.
+func NewSweep(sim *study.Simulation, opts SweepOptions) (*Sweep, error) {
+	if len(opts.Vary) == 0 {
+		opts.Vary = fittedByDefault(sim.Info(), opts.Hold)
+	}
+	space, err := newSpace(sim.Info(), opts.Vary)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sweep{space: space}
+	switch n, most := cmp.Or(opts.Points, DefaultPoints), min(MaxPoints, study.MaxValues/space.size()); {
+	case opts.Grid != 0:
+		s.places, err = space.grid(opts.Grid, most)
+	case n < 1 || n > most:
+		err = tooMany(n, "points", most)
+	default:
+		s.places = space.scatter(n, sim.Config().Seed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.predictor, err = sim.Predictor([]string{study.Condition}, []string{train.Error}, space.names())
+	return s, err
+}
+
+func tooMany(n int, what string, most int) error {
+	return fmt.Errorf("%d %s: expected at least 1, and the limit is %d", n, what, most)
+}
+
+// grid returns places with n values on each axis. The last axis changes fastest.
+func (s space) grid(n, most int) ([][]float64, error) {
+	if slices.ContainsFunc(s, func(a axis) bool { return a.Simplex }) {
+		return nil, errors.New("a grid cannot cover shares that add up to 1; use quasi-random points")
+	}
+	total := math.Pow(float64(n), float64(len(s)))
+	if n < 2 || total > float64(most) {
+		return nil, fmt.Errorf("a grid of %d values for each of %d parameters: expected at least 2 values, and the limit is %d points", n, len(s), most)
+	}
+	places := slices.Collect(slices.Chunk(make([]float64, int(total)*len(s)), len(s)))
+	for index, place := range places {
+		for i := range slices.Backward(place) {
+			place[i], index = float64(index%n)/float64(n-1), index/n
+		}
+	}
+	return places, nil
+}
+
+// Elements names the numbers in a point.
+func (s *Sweep) Elements() []string { return s.space.elements() }
+
+// Conditions returns the labels of the conditions.
+func (s *Sweep) Conditions() []string {
+	labels := make([]string, s.predictor.Groups())
+	for i := range labels {
+		labels[i] = s.predictor.Key(i)[0]
+	}
+	return labels
+}
+
+// Len returns the number of points.
+func (s *Sweep) Len() int { return len(s.places) }
+
+// Run passes yield the outcome at each point of a shard, in order.
+func (s *Sweep) Run(ctx context.Context, shard Shard, yield func(Outcome) error) error {
+	if err := shard.check(); err != nil {
+		return err
+	}
+	first, end := shard.Of(len(s.places))
+	points, conditions := s.space.points(s.places[first:end]), s.Conditions()
+	return s.predictor.Predict(ctx, points, false, func(i int, means []float64) error {
+		if means == nil {
+			return yield(Outcome{points[i], slices.Repeat([]float64{math.NaN()}, len(conditions)), Diverged})
+		}
+		return yield(Outcome{points[i], slices.Clone(means), ordering(conditions, means)})
+	})
+}
+
+// tie is the relative difference in error below which rounding might decide an order.
+const tie = 1e-12
+
+func ordering(conditions []string, errors []float64) string {
+	var order []int
+	for i, e := range errors {
+		if !math.IsNaN(e) {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(errors[a], errors[b]) })
+	var levels []string
+	for len(order) > 0 {
+		n := 1
+		for n < len(order) && errors[order[n]]-errors[order[0]] <= tie*errors[order[n]] {
+			n++
+		}
+		var level []string
+		for _, i := range slices.Sorted(slices.Values(order[:n])) {
+			level = append(level, conditions[i])
+		}
+		levels, order = append(levels, strings.Join(level, "=")), order[n:]
+	}
+	return strings.Join(levels, "<")
+}
+
+// A Share is how much of a space gives one order.
+type Share struct {
+	Order  string
+	Points int
+	Share  float64
+}
+
+// Shares turns the number of points that gave each order into shares, largest first.
+func Shares(points map[string]int) []Share {
+	total := 0
+	for _, n := range points {
+		total += n
+	}
+	var shares []Share
+	for order, n := range points {
+		shares = append(shares, Share{order, n, float64(n) / float64(total)})
+	}
+	slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(b.Points-a.Points, strings.Compare(a.Order, b.Order)) })
+	return shares
+}

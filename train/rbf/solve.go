@@ -1,0 +1,339 @@
+package rbf
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"example.org/akin/graph"
+	"example.org/akin/internal/symbolic"
+	"example.org/akin/train"
+)
+
+// A network is a candidate. Its slices are replaced, never changed, so it can be copied.
+type network struct {
+	centers  []float64 // [J, D]
+	logSigma []float64 // one for all, or else in the shape that the settings ask for
+	logAlpha []float64 // [D]
+	ridge    float64
+
+	w, b     []float64 // [J, K] and [K], once solved
+	looError float64   // mean square, leaving out one row at a time
+	looOut   []float64 // [rows, K]
+}
+
+func (s *search) unitsOf(n network) int { return len(n.centers) / s.Spec.Inputs }
+
+// A span is the rows from one up to another.
+type span struct{ from, to int }
+
+func (r span) len() int { return r.to - r.from }
+
+// A workshop has the compiled passes over the rows, for networks of one shape.
+type workshop struct{ moments, probe runner }
+
+// A runner is a network that keeps its first error, so that a pass reads as its steps.
+type runner struct {
+	*train.Network
+	shapes map[string][]int
+	err    *error
+}
+
+func (s *search) newRunner(define graph.Definition, inputs int) runner {
+	r := runner{shapes: map[string][]int{}, err: &s.err}
+	model, err := graph.Build(define, graph.Spec{Task: graph.Regress, Inputs: inputs, Targets: s.Spec.Targets})
+	if s.fail(err) {
+		return r
+	}
+	for _, param := range model.Info().Params {
+		r.shapes[param.Name] = param.Shape
+	}
+	r.Network, err = train.NewNetwork(model, s.Options.Run)
+	s.fail(err)
+	return r
+}
+
+func (r runner) set(name string, values ...float64) {
+	if *r.err == nil {
+		*r.err = r.SetValue(name, symbolic.Tensor(values, r.shapes[name]))
+	}
+}
+
+func (r runner) load(n network) {
+	r.set("centers", n.centers...)
+	r.set("log_sigma", n.logSigma...)
+	r.set("log_alpha", n.logAlpha...)
+}
+
+// hidden declares a network's units. With a bias it takes away their activation
+// at the mean row: wide units hardly vary, and their variation is what counts.
+func (s *search) hidden(m *graph.Model, units int, shared bool) (hidden, offset graph.Expr) {
+	inputs, widths := s.Spec.Inputs, []int{1}
+	if !shared {
+		widths = s.WidthShape(units, inputs)
+	}
+	centers, sigma := m.Param("centers", m.Fill(0, units, inputs)), m.Param("log_sigma", m.Fill(0, widths...)).Exp()
+	alpha := m.Param("log_alpha", m.Fill(0, inputs)).Exp()
+	if offset = m.Fill(0, units); s.bias {
+		offset = s.Units(m.Fill(0, inputs), centers, sigma, alpha).StopGradient()
+	}
+	return s.Units(m.Input(), centers, sigma, alpha).Sub(offset), offset
+}
+
+func (s *search) workshop(n network) workshop {
+	units, shared, targets := s.unitsOf(n), len(n.logSigma) == 1, s.Spec.Targets
+	key := [2]int{units, len(n.logSigma)}
+	if w, ok := s.workshops[key]; ok {
+		return w
+	}
+	moments := func(m *graph.Model) {
+		m.Batch(graph.WholeBlock)
+		h, offset := s.hidden(m, units, shared)
+		keep := func(name string, value graph.Expr) { m.Update(m.State(name, m.Fill(0, value.Shape()...)), value) }
+		keep("gram", h.Outer(h).BatchSum())
+		keep("cross", h.Outer(m.Target()).BatchSum())
+		keep("total", h.BatchSum())
+		keep("offset", offset)
+		m.Output(m.Target())
+	}
+	probe := func(m *graph.Model) {
+		h, _ := s.hidden(m, units, shared)
+		h = h.Sub(m.Param("mean", m.Fill(0, units)))
+		out := h.Dot(m.Param("w", m.Fill(0, units, targets))).Add(m.Param("level", m.Fill(0, targets)))
+		leverage := h.Dot(m.Param("whitening", m.Fill(0, units, units))).Square().Sum()
+		m.Output(out)
+		m.Name("with_leverage", graph.Stack(out, leverage.Broadcast(targets)))
+		// With the solution held still, this has the gradient of [fit.evidence]:
+		// the weights are at a minimum, and leverage gives the log determinant's slope.
+		m.Loss(out.Sub(m.Target()).Square().Mul(m.Param("precision", m.Fill(0, 1))).Sum().Add(leverage).Scale(0.5))
+	}
+	s.workshops[key] = workshop{s.newRunner(moments, s.Spec.Inputs), s.newRunner(probe, s.Spec.Inputs)}
+	return s.workshops[key]
+}
+
+// sums are what least squares needs to know of some rows, about their means if there is a bias.
+type sums struct {
+	rows         span
+	gram, cross  []float64 // [J, J] and [J, K]
+	mean, offset []float64 // [J]
+	level        []float64 // [K], the mean target
+	squares      float64   // of the targets
+	size         float64   // of the Gram matrix's diagonal, which sets the rounding error
+}
+
+func (s *search) examples(rows span) *train.Examples {
+	if s.spans[rows] == nil && s.err == nil {
+		s.spans[rows], s.err = s.Examples(rows.from, rows.to)
+	}
+	return s.spans[rows]
+}
+
+// gather adds up the sums, or returns nil if the network's units are no numbers or the search has failed.
+func (s *search) gather(n network, rows span) *sums {
+	moments, examples := s.workshop(n).moments, s.examples(rows)
+	if moments.load(n); s.err != nil {
+		return nil
+	}
+	s.passes++
+	if _, err := moments.Learn(s.ctx, examples, train.Schedule{}); isDivergence(err) || s.fail(err) {
+		return nil
+	}
+	units, targets := s.unitsOf(n), s.Spec.Targets
+	u := &sums{rows: rows, level: make([]float64, targets)}
+	for name, into := range map[string]*[]float64{"gram": &u.gram, "cross": &u.cross, "total": &u.mean, "offset": &u.offset} {
+		value, err := moments.Value(name)
+		if s.fail(err) {
+			return nil
+		}
+		*into = value.Float64s()
+	}
+	for j := range units {
+		u.size += u.gram[j*units+j] / float64(units)
+	}
+	u.size = max(u.size, 1e-12)
+	for target := range slices.Chunk(s.Target[rows.from*targets:rows.to*targets], targets) {
+		floats.Add(u.level, target)
+		u.squares += floats.Dot(target, target)
+	}
+	count, share := float64(rows.len()), 0.0
+	if s.bias {
+		share = 1 / count
+	}
+	floats.Scale(share, u.mean)
+	floats.Scale(share, u.level)
+	blas64.Ger(-count, vector(u.mean), vector(u.mean), general(u.gram, units))
+	blas64.Ger(-count, vector(u.mean), vector(u.level), general(u.cross, targets))
+	u.squares -= count * floats.Dot(u.level, u.level)
+	return u
+}
+
+func vector(values []float64) blas64.Vector {
+	return blas64.Vector{N: len(values), Inc: 1, Data: values}
+}
+
+func general(values []float64, columns int) blas64.General {
+	return blas64.General{Rows: len(values) / columns, Cols: columns, Stride: columns, Data: values}
+}
+
+// A fit is a network with its output weights solved for.
+type fit struct {
+	network
+	*sums
+	whitening []float64 // [J, J]: times its transpose, it is the inverse of gram + ridge
+	logDet    float64   // of gram + ridge
+	residual  float64   // the squared error, plus the ridge's penalty
+}
+
+// solve returns the ridge regression of the targets on the units, or nil if rounding has spoiled it.
+func (s *search) solve(n network, u *sums) *fit {
+	if u == nil || s.err != nil {
+		return nil
+	}
+	units, targets := s.unitsOf(n), s.Spec.Targets
+	f := &fit{network: n, sums: u, whitening: slices.Clone(u.gram)}
+	for j := range units {
+		clear(f.whitening[j*units:][:j])
+		f.whitening[j*units+j] += n.ridge
+	}
+	// A large factorisation cannot be interrupted, but it can be left behind.
+	solved := make(chan bool, 1)
+	upper := blas64.Triangular{Uplo: blas.Upper, Diag: blas.NonUnit, N: units, Stride: units, Data: f.whitening}
+	go func() {
+		_, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: units, Stride: units, Data: f.whitening})
+		solved <- ok && lapack64.Trtri(upper)
+	}()
+	select {
+	case <-s.ctx.Done():
+		s.fail(s.ctx.Err())
+		return nil
+	case ok := <-solved:
+		if !ok {
+			return nil
+		}
+	}
+	for j := range units {
+		f.logDet -= 2 * math.Log(f.whitening[j*units+j])
+	}
+	f.w = slices.Clone(u.cross)
+	blas64.Trmm(blas.Left, blas.Trans, 1, upper, general(f.w, targets))
+	f.residual = max(u.squares-floats.Dot(f.w, f.w), 1e-14*u.squares, 1e-30)
+	blas64.Trmm(blas.Left, blas.NoTrans, 1, upper, general(f.w, targets))
+	f.b = slices.Clone(u.level)
+	blas64.Gemv(blas.Trans, -1, general(f.w, targets), vector(floats.AddTo(make([]float64, units), u.mean, u.offset)), 1, vector(f.b))
+	if math.IsNaN(0 * (f.logDet + floats.Sum(f.b))) {
+		return nil
+	}
+	return f
+}
+
+// probe returns the runner that measures a fit.
+func (s *search) probe(f *fit) runner {
+	probe := s.workshop(f.network).probe
+	if s.probed != f {
+		s.probed = f
+		probe.load(f.network)
+		probe.set("mean", f.mean...)
+		probe.set("w", f.w...)
+		probe.set("level", f.level...)
+		probe.set("whitening", f.whitening...)
+		probe.set("precision", float64(f.rows.len())/f.residual)
+	}
+	return probe
+}
+
+// measure returns a named value for each of some rows, or nil if there are none or the search has failed.
+func (s *search) measure(f *fit, name string, rows span) []float64 {
+	if rows.len() == 0 {
+		return nil
+	}
+	probe, examples := s.probe(f), s.examples(rows)
+	if s.err != nil {
+		return nil
+	}
+	values, err := probe.Measure(s.ctx, examples, name)
+	if s.fail(err) {
+		return nil
+	}
+	return values.Float64s()
+}
+
+// leaveOneOut finds what a fit would predict for each of its rows, had it not
+// seen that row: the residual grows by 1 / (1 - leverage).
+func (s *search) leaveOneOut(f *fit) *fit {
+	if f == nil {
+		return nil
+	}
+	measured, targets := s.measure(f, "with_leverage", f.rows), s.Spec.Targets
+	if measured == nil {
+		return nil
+	}
+	ofBias := 0.0
+	if s.bias {
+		ofBias = 1 / float64(f.rows.len())
+	}
+	f.looOut = make([]float64, f.rows.len()*targets)
+	for i, target := range s.Target[f.rows.from*targets : f.rows.to*targets] {
+		row := measured[i/targets*2*targets:]
+		f.looOut[i] = target + (row[i%targets]-target)/max(1-ofBias-row[targets], 1e-12)
+	}
+	if f.looError = s.Error(f.looOut, f.rows.from); math.IsNaN(0 * f.looError) {
+		return nil
+	}
+	return f
+}
+
+// better reports whether a leaves less error than b. A failed fit is nil, and never better.
+func better(a, b *fit) bool { return a != nil && (b == nil || a.looError < b.looError) }
+
+// The ridge lies between these multiples of the Gram matrix's size.
+const leastRidge, mostRidge = 1e-15, 1e4
+
+// tuneRidge walks from a network's ridge by factors of step, while the leave-one-out error falls.
+func (s *search) tuneRidge(n network, rows span, step float64) *fit {
+	u := s.gather(n, rows)
+	if u == nil {
+		return nil
+	}
+	low, high := leastRidge*u.size, mostRidge*u.size
+	if s.ridge >= 0 {
+		n.ridge = s.ridge * float64(rows.len())
+		low, high = max(low, n.ridge), max(high, n.ridge)
+	}
+	try := func(ridge float64) *fit {
+		n.ridge = ridge
+		return s.leaveOneOut(s.solve(n, u))
+	}
+	best := s.leaveOneOut(s.solveSurely(n, u, min(max(cmp.Or(n.ridge, u.size/100), low), high)))
+	if best == nil || s.ridge >= 0 {
+		return best
+	}
+	for _, factor := range []float64{1 / step, step} {
+		start := best
+		for ridge := best.ridge * factor; ridge >= low && ridge <= high; ridge *= factor {
+			next := try(ridge)
+			if !better(next, best) {
+				break
+			}
+			best = next
+		}
+		if best != start {
+			break
+		}
+	}
+	return best
+}
+
+// solveSurely raises a ridge until it outweighs the rounding errors.
+func (s *search) solveSurely(n network, u *sums, ridge float64) *fit {
+	for n.ridge = ridge; u != nil && s.err == nil && n.ridge <= max(ridge, u.size); n.ridge *= 10 {
+		if f := s.solve(n, u); f != nil {
+			return f
+		}
+	}
+	return nil
+}

@@ -1,0 +1,257 @@
+package tabular
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"example.org/akin/internal/table"
+)
+
+// A coding says how a feature's cells become inputs, or how outputs become a target's cells.
+type coding struct {
+	Name string `json:"name"`
+
+	// Text has an input for each level, and classes have an output for each.
+	Levels []string `json:"levels,omitempty"`
+	// Open means that the training rows had rare levels, which got no input.
+	Open bool `json:"open,omitempty"`
+
+	// A number is coded as (x - Center) / Scale, and a missing one as 0.
+	Center float64 `json:"center,omitempty"`
+	Scale  float64 `json:"scale,omitempty"`
+	// Flagged adds a second input, which is 1 where the number is missing.
+	Flagged bool `json:"flagged,omitempty"`
+}
+
+// width is the number of inputs or outputs that c stands for.
+func (c coding) width() int {
+	if c.Flagged {
+		return 2
+	}
+	return max(len(c.Levels), 1)
+}
+
+func totalWidth(codings []coding) (width int) {
+	for _, c := range codings {
+		width += c.width()
+	}
+	return width
+}
+
+// bend is where a feature's scale turns logarithmic, so that one wild value
+// cannot swamp the rest. It is part of the saved format.
+const bend = 4
+
+// input codes a feature's number.
+func (c coding) input(x float64) float64 {
+	z := c.standard(x)
+	if size := math.Abs(z); size > bend {
+		return math.Copysign(bend+math.Log1p(min(size, math.MaxFloat64)-bend), z)
+	}
+	return z
+}
+
+// standard works in halves, whose difference cannot overflow.
+func (c coding) standard(x float64) float64 { return (x/2 - c.Center/2) / c.Scale * 2 }
+
+// number is the inverse of input.
+func (c coding) number(z float64) float64 {
+	if size := math.Abs(z); size > bend {
+		z = math.Copysign(bend+math.Expm1(size-bend), z)
+	}
+	return c.Center + z*c.Scale
+}
+
+const (
+	maxLevels   = 100    // that get an input
+	scaleSample = 20_000 // rows that settle a feature's scale
+)
+
+// codeFeature fits a coding to some rows of c, which are in random order.
+func codeFeature(c column, rows []int32) coding {
+	if c.numbers == nil {
+		return codeText(c, rows)
+	}
+	values := present(c, rows, scaleSample)
+	slices.Sort(values)
+	trim := 0
+	if len(values) >= 10 {
+		trim = max(1, len(values)/100)
+	}
+	fitted := coding{Name: c.Name, Flagged: c.MissingCells > 1}
+	if len(values) > 0 && values[trim] == values[len(values)-1-trim] { // nearly constant: the odd values are all there is to learn from
+		values, trim = present(c, rows, len(rows)), 0
+		slices.Sort(values)
+	}
+	fitted.Center, fitted.Scale = moments(values, trim, 6)
+	return fitted
+}
+
+// present returns the first numbers in some rows, up to a limit.
+func present(c column, rows []int32, most int) []float64 {
+	values := make([]float64, 0, min(most, len(rows)))
+	for _, row := range rows {
+		if !c.missing(row) {
+			if values = append(values, c.numbers[row]); len(values) == most {
+				break
+			}
+		}
+	}
+	return values
+}
+
+// moments returns the mean and deviation of sorted values, with trim of them at
+// each end moved in to their neighbour. The deviation is raised, if need be, so
+// that the range spans at most widest of them.
+func moments(sorted []float64, trim int, widest float64) (center, scale float64) {
+	if len(sorted) == 0 {
+		return 0, 1
+	}
+	low, high := sorted[trim], sorted[len(sorted)-1-trim]
+	middle, half := low/2+high/2, high/2-low/2
+	if half < 1e-300 {
+		return low, 1
+	}
+	unit := make([]float64, len(sorted))
+	for i, x := range sorted {
+		unit[i] = (min(max(x, low), high) - middle) / half
+	}
+	mean, deviation := stat.PopMeanStdDev(unit, nil)
+	return middle + mean*half, max(deviation, 2/widest) * half
+}
+
+// codeText gives an input to each of the commonest levels that occur more than once.
+func codeText(c column, rows []int32) coding {
+	counts := c.counts(rows)
+	order := slices.DeleteFunc(everyRow(len(counts)), func(code int32) bool { return counts[code] == 0 })
+	if len(order) == 0 {
+		order = []int32{0}
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(counts[b]-counts[a], strings.Compare(c.levels[a], c.levels[b])) })
+	fitted := coding{Name: c.Name}
+	for i, code := range order {
+		if fitted.Open = i == maxLevels || counts[code] == 1 && i > 0 && len(order) > fewLevels; fitted.Open {
+			break
+		}
+		fitted.Levels = append(fitted.Levels, c.levels[code])
+	}
+	slices.SortFunc(fitted.Levels, compareLabels)
+	return fitted
+}
+
+// codeTarget fits a coding to some rows of c. Classes are those of the whole column.
+func codeTarget(c column, rows []int32) coding {
+	fitted := coding{Name: c.Name}
+	if c.numbers == nil {
+		fitted.Levels = slices.SortedFunc(slices.Values(c.levels), compareLabels)
+	} else {
+		fitted.Center, fitted.Scale = moments(slices.Sorted(slices.Values(present(c, rows, len(rows)))), 0, math.Inf(1))
+	}
+	return fitted
+}
+
+// A binding is a coding with the column that it is applied to.
+type binding struct {
+	coding
+	column column
+	slots  []int // the place of each of the column's levels among the coding's, or -1
+}
+
+func bind(fitted coding, c column) binding {
+	slotOf := map[string]int{}
+	// A spreadsheet rewrites true as TRUE, so case counts only where it tells two levels apart.
+	for slot, level := range fitted.Levels {
+		slotOf[strings.ToLower(level)] = slot + 1
+	}
+	for slot, level := range fitted.Levels {
+		slotOf[level] = slot + 1
+	}
+	b := binding{coding: fitted, column: c}
+	for _, level := range c.levels {
+		b.slots = append(b.slots, cmp.Or(slotOf[level], slotOf[strings.ToLower(level)])-1)
+	}
+	return b
+}
+
+// bindTable finds each coding's column in t, by name.
+func bindTable(codings []coding, t *table.Table) ([]binding, error) {
+	var absent []string
+	for _, fitted := range codings {
+		if t.Column(fitted.Name) == nil {
+			absent = append(absent, fitted.Name)
+		}
+	}
+	if absent != nil {
+		_, err := t.Require(absent[0])
+		return nil, fmt.Errorf("the model needs %s: %w", list(absent), err)
+	}
+	bindings := make([]binding, len(codings))
+	for i, fitted := range codings {
+		if fitted.Levels != nil {
+			bindings[i] = bind(fitted, asLabels(t.Column(fitted.Name)))
+			continue
+		}
+		c, err := asNumbers(t.Column(fitted.Name))
+		if err != nil {
+			return nil, err
+		}
+		bindings[i] = bind(fitted, c)
+	}
+	return bindings, nil
+}
+
+// encode returns the coded cells of some rows, [rows, width]. It takes them a
+// block at a time, so that the block stays in cache while each column fills it in.
+func encode(ctx context.Context, bindings []binding, rows []int32, code func(coding, float64) float64) ([]float64, error) {
+	const block = 1024
+	width := 0
+	for _, b := range bindings {
+		width += b.width()
+	}
+	coded := make([]float64, len(rows)*width)
+	for from := 0; from < len(rows) && ctx.Err() == nil; from += block {
+		start := from * width
+		for _, b := range bindings {
+			for i, row := range rows[from:min(from+block, len(rows))] {
+				switch at := start + i*width; {
+				case b.column.missing(row):
+					if b.Flagged {
+						coded[at+1] = 1
+					}
+				case b.Levels == nil:
+					coded[at] = code(b.coding, b.column.numbers[row])
+				case b.slots[b.column.codes[row]] >= 0:
+					coded[at+b.slots[b.column.codes[row]]] = 1
+				}
+			}
+			start += b.width()
+		}
+	}
+	return coded, ctx.Err()
+}
+
+func everyRow(count int) []int32 {
+	rows := make([]int32, count)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// appendBits appends numbers to a key by which rows can be compared.
+func appendBits(key []byte, numbers ...float64) []byte {
+	for _, x := range numbers {
+		if math.IsNaN(x) {
+			x = math.NaN()
+		}
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x+0)) // -0 + 0 is 0
+	}
+	return key
+}

@@ -1,0 +1,289 @@
+package tabular
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.org/akin/internal/table"
+)
+
+// A column is a table's column, read as numbers or as labels.
+type column struct {
+	*table.Column
+	numbers []float64 // nil if it is read as labels
+	levels  []string
+	codes   []int32
+}
+
+func asNumbers(c *table.Column) (column, error) {
+	numbers, err := c.Numbers()
+	return column{Column: c, numbers: numbers}, err
+}
+
+func asLabels(c *table.Column) column {
+	levels, codes := c.Labels()
+	return column{Column: c, levels: levels, codes: codes}
+}
+
+func (c column) missing(row int32) bool {
+	if c.numbers != nil {
+		return math.IsNaN(c.numbers[row])
+	}
+	return c.codes[row] < 0
+}
+
+// counts returns how many of the rows have each level.
+func (c column) counts(rows []int32) []int {
+	counts := make([]int, len(c.levels))
+	for _, row := range rows {
+		if code := c.codes[row]; code >= 0 {
+			counts[code]++
+		}
+	}
+	return counts
+}
+
+// distinct counts the different values in c, but stops counting numbers past most.
+func (c column) distinct(most int) int {
+	if c.numbers == nil {
+		return len(c.levels)
+	}
+	seen := map[float64]bool{}
+	for _, x := range c.numbers {
+		if !math.IsNaN(x) {
+			if seen[x] = true; len(seen) > most {
+				break
+			}
+		}
+	}
+	return len(seen)
+}
+
+func (c column) whole() bool {
+	return !slices.ContainsFunc(c.numbers, func(x float64) bool { return x != math.Floor(x) && !math.IsNaN(x) })
+}
+
+// fewLevels is the most different values that still suggest categories.
+const fewLevels = 20
+
+// readColumn reads c as what it mostly is. Stray text among numbers is an error,
+// but a short scale such as 1, 2, 3, 4+ is labels.
+func readColumn(c *table.Column) (column, error) {
+	numbers, err := asNumbers(c)
+	if err == nil || c.TextCells == 0 {
+		return numbers, err
+	}
+	labels := asLabels(c)
+	words := len(slices.DeleteFunc(slices.Clone(labels.levels), isNumber))
+	scale := len(labels.levels) <= fewLevels && c.TextCells >= 3*words && c.TextCells*50 >= c.NumberCells
+	stray := c.TextCells*10 <= c.NumberCells || words <= 3 && c.TextCells < c.NumberCells
+	if stray && !scale {
+		return numbers, err
+	}
+	return labels, nil
+}
+
+func isNumber(label string) bool {
+	_, err := strconv.ParseFloat(label, 64)
+	return err == nil
+}
+
+// compareLabels puts numbers in their own order, before words.
+func compareLabels(a, b string) int {
+	value := func(label string) float64 {
+		if x, err := strconv.ParseFloat(label, 64); err == nil {
+			return x
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(value(a), value(b)), strings.Compare(a, b))
+}
+
+// lookUp finds columns by name.
+func lookUp(t *table.Table, names []string) ([]*table.Column, error) {
+	var columns []*table.Column
+	for _, name := range names {
+		c, err := t.Require(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(columns, c) {
+			return nil, fmt.Errorf("the column %q is named twice", c.Name)
+		}
+		columns = append(columns, c)
+	}
+	return columns, nil
+}
+
+// chooseColumns reads the columns that the options name, or else those fit to learn from.
+func chooseColumns(ctx context.Context, t *table.Table, o Options) (features, targets []column, err error) {
+	wanted, errTargets := lookUp(t, o.Targets)
+	named, errFeatures := lookUp(t, o.Features)
+	ignored, errIgnore := lookUp(t, o.Ignore)
+	if err := cmp.Or(errTargets, errFeatures, errIgnore); err != nil {
+		return nil, nil, err
+	}
+	usable := slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool { return slices.Contains(ignored, c) })
+	if wanted == nil && len(usable) > 0 {
+		wanted = usable[len(usable)-1:]
+	}
+	for _, c := range wanted {
+		if slices.Contains(named, c) {
+			return nil, nil, fmt.Errorf("the column %q cannot be both a feature and a target; name another target with --target", c.Name)
+		}
+		target, err := readTarget(c, o)
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, target)
+	}
+	if named != nil {
+		usable = slices.DeleteFunc(named, func(c *table.Column) bool { return slices.Contains(ignored, c) })
+	}
+	var constant []string
+	for _, c := range usable {
+		if slices.Contains(wanted, c) {
+			continue
+		}
+		feature, err := readColumn(c)
+		if err != nil && o.Features == nil && identifierName.MatchString(c.Name) {
+			feature, err = asLabels(c), nil
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, nil, err
+		}
+		if n := feature.distinct(1); n == 0 || n == 1 && c.MissingCells == 0 {
+			constant = append(constant, c.Name)
+		} else {
+			features = append(features, feature)
+		}
+	}
+	if constant != nil {
+		o.note("left out, as empty or constant: %s", list(constant))
+	}
+	if o.Features == nil {
+		features = withoutIdentifiers(features, o)
+	}
+	if len(features) == 0 {
+		return nil, nil, errors.New(t.Name + " has no column to learn from, besides the target")
+	}
+	return features, targets, nil
+}
+
+// readTarget reads c as labels if it is to be classified, and as numbers if not.
+func readTarget(c *table.Column, o Options) (column, error) {
+	filled := c.NumberCells + c.TextCells
+	if filled == 0 {
+		return column{}, fmt.Errorf("the target %q is empty; name another with --target", c.Name)
+	}
+	target, err := readColumn(c)
+	switch {
+	case o.Task == Regress:
+		return asNumbers(c)
+	case o.Task == Classify:
+	case err != nil:
+		return column{}, err
+	case target.numbers == nil || c.TextCells > 0:
+		o.note("classifying %q", c.Name)
+	default:
+		n := target.distinct(fewLevels)
+		if n != 2 && (n < 2 || n > fewLevels || n*4 > filled) || !target.whole() {
+			o.note("estimating %q as a number (--task classify would take its values as classes)", c.Name)
+			return target, nil
+		}
+		o.note("classifying %q, which has only %d whole values (--task regress would estimate it as a number)", c.Name, n)
+	}
+	target = asLabels(c)
+	switch n := len(target.levels); {
+	case n < 2:
+		return column{}, fmt.Errorf("the target %q has only one class; name another with --target", c.Name)
+	case n > MaxClasses:
+		return column{}, fmt.Errorf("the target %q has %d classes, more than the limit of %d; name another with --target, or use --task regress", c.Name, n, MaxClasses)
+	case n == filled && n > fewLevels && o.Task != Classify:
+		return column{}, fmt.Errorf("the target %q has a different text in every row; name another with --target", c.Name)
+	}
+	return target, nil
+}
+
+var (
+	identifierName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|key|index|idx|no|nr)\.?$|^id[^\pL]|^(row|case|subject|participant|patient|record|serial)[^\pL]*(id|num|number)?$|^unnamed)|\p{Ll}I[Dd]$`)
+	// Evenly spaced values under these names are a measurement.
+	coordinateName = regexp.MustCompile(`(?i)^([txyz]\d*|time|year|month|week|day|hour|minute|second|age|step|trial)s?($|[^\pL])`)
+)
+
+// withoutIdentifiers drops the columns that name rows instead of describing them.
+func withoutIdentifiers(features []column, o Options) []column {
+	alone := len(features) == 1
+	return slices.DeleteFunc(features, func(c column) bool {
+		filled, named := c.NumberCells+c.TextCells, identifierName.MatchString(c.Name)
+		var identifies bool
+		switch {
+		case c.numbers == nil:
+			identifies = len(c.levels) == filled && filled > 2 || len(c.levels) > max(filled/2, fewLevels)
+		case alone || !c.whole():
+		case named:
+			identifies = c.distinct(filled/2) > max(filled/2, 2) && (c.counter() || c.distinct(filled) > filled*9/10)
+		default:
+			identifies = filled >= 10 && !coordinateName.MatchString(c.Name) && c.counter()
+		}
+		if identifies {
+			o.note("left out %q, which looks like an identifier; to learn from it, list it in --features", c.Name)
+		} else if named || c.numbers != nil && filled >= 10 && c.whole() && c.counter() {
+			o.note("learning from %q; if it is an identifier, leave it out with --ignore", c.Name)
+		}
+		return identifies
+	})
+}
+
+// counter reports whether whole numbers are row numbers, or a good part of them, in any order.
+func (c column) counter() bool {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, x := range c.numbers {
+		if !math.IsNaN(x) {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	// Among few rows, a measurement could come out all different by chance.
+	span, room := high-low+1, float64(c.NumberCells)*min(2, 1+float64(c.NumberCells)/60)
+	if span < float64(c.NumberCells) || span > room {
+		return false
+	}
+	seen := make([]bool, int(span))
+	for _, x := range c.numbers {
+		if !math.IsNaN(x) {
+			if seen[int(x-low)] {
+				return false
+			}
+			seen[int(x-low)] = true
+		}
+	}
+	return true
+}
+
+// list quotes names for a message, or the first few of many.
+func list(names []string) string {
+	const most = 12
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// plural gives a count with its noun.
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

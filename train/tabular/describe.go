@@ -1,0 +1,73 @@
+package tabular
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// describe tells the user how the training table's features are treated.
+func describe(features []binding, note func(string)) {
+	var text, open []string
+	for _, b := range features {
+		if b.Levels != nil {
+			text = append(text, b.Name)
+		}
+		if b.Open {
+			open = append(open, b.Name)
+		}
+	}
+	if text != nil {
+		note("text, coded with an input for each level: " + list(text))
+	}
+	if open != nil {
+		note("too many levels for the rare ones to get an input: " + list(open))
+	}
+	describeCells(features, note)
+}
+
+// describeCells tells the user of missing cells and wild ones.
+func describeCells(features []binding, note func(string)) {
+	const farOut, mostNotes = 20, 3 // deviations, and columns named one by one
+	var gappy, wild []string
+	missing := 0
+	for _, b := range features {
+		if b.column.MissingCells > 0 {
+			gappy, missing = append(gappy, b.Name), missing+b.column.MissingCells
+		}
+		row := slices.IndexFunc(b.column.numbers, func(x float64) bool { return math.Abs(x-b.Center) > farOut*b.Scale })
+		if row < 0 {
+			continue
+		}
+		if wild = append(wild, b.Name); len(wild) <= mostNotes {
+			note(b.column.Errorf(row, "%v is far from the usual training values, which lie around %.4g; check that it is not mistyped", b.column.numbers[row], b.Center).Error())
+		}
+	}
+	if len(wild) > mostNotes {
+		note("there are far values in these columns too: " + list(wild[mostNotes:]))
+	}
+	if missing > 0 {
+		note(fmt.Sprintf("%s in %s: a missing number is taken as the training mean, and missing text as none of the levels", plural(missing, "missing cell"), list(gappy)))
+	}
+}
+
+// checkLevels refuses a level that training never saw, or else tells the user of it.
+func checkLevels(features []binding, allow bool, note func(string)) error {
+	for _, b := range features {
+		var unseen []string
+		for code, slot := range b.slots {
+			if slot < 0 {
+				unseen = append(unseen, b.column.levels[code])
+			}
+		}
+		if unseen == nil {
+			continue
+		}
+		row := slices.Index(b.column.codes, int32(slices.Index(b.slots, -1)))
+		if !allow && !b.Open {
+			return b.column.Errorf(row, "unseen level %s; the model knows %s. With --allow-unseen it is taken as missing", list(unseen), list(b.Levels))
+		}
+		note(b.column.Errorf(row, "rare or unseen level %s, taken as none of the model's levels", list(unseen)).Error())
+	}
+	return nil
+}

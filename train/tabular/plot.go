@@ -1,0 +1,172 @@
+package tabular
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"example.org/akin/internal/chart"
+	"example.org/akin/internal/outfile"
+	"example.org/akin/train"
+)
+
+const (
+	plottedRows = 2000
+	curvePoints = 400
+	mapSide     = 200
+)
+
+// Plot draws each network's learning curve as .png, .svg or .pdf. With one or
+// two numeric features it adds the fitted curve or map, with any centers and widths.
+func (r *Result) Plot(ctx context.Context, path string, options train.Options) error {
+	var figure chart.Figure
+	for i, l := range r.lessons {
+		p := r.saved.Parts[i]
+		figure.Panels = append(figure.Panels, learningCurve(l.curve, p.Targets[0].Name))
+		if len(p.Features) > 2 || slices.ContainsFunc(p.Features, func(c coding) bool { return c.Levels != nil }) {
+			continue
+		}
+		panels, err := l.fitted(ctx, p, options)
+		if err != nil {
+			return err
+		}
+		figure.Panels = append(figure.Panels, panels...)
+	}
+	figure.Panels = figure.Panels[:min(len(figure.Panels), chart.MaxPanels)]
+	return outfile.Write(path, func(w io.Writer) error { return figure.Write(w, path) })
+}
+
+func learningCurve(curve []Stage, target string) chart.Panel {
+	training, heldOut := chart.Series{Name: "training"}, chart.Series{Name: "held out"}
+	for _, stage := range curve {
+		training.X, training.Y = append(training.X, stage.Step), append(training.Y, stage.Training)
+		if !math.IsNaN(stage.HeldOut) {
+			heldOut.X, heldOut.Y = append(heldOut.X, stage.Step), append(heldOut.Y, stage.HeldOut)
+		}
+	}
+	panel := chart.Panel{Title: "Learning " + target, X: chart.Axis{Label: "epoch"}, Y: chart.Axis{Label: "mean squared error, scaled", Log: true}}
+	if panel.Series = []chart.Series{training}; heldOut.X != nil {
+		panel.Series = append(panel.Series, heldOut)
+	}
+	return panel
+}
+
+// fitted draws, for each target, the predictions over a grid that spans the features.
+func (l *lesson) fitted(ctx context.Context, p *part, options train.Options) (panels []chart.Panel, err error) {
+	rows := l.rows[:min(len(l.rows), plottedRows)]
+	side, cells := curvePoints, curvePoints
+	if len(p.Features) == 2 {
+		side, cells = mapSide, mapSide*mapSide
+	}
+	var grid []binding
+	var data, centers, widths [2][]float64
+	var low, high [2]float64
+	for i, c := range l.features {
+		fitted, inputs, first := p.Features[i], totalWidth(p.Features), totalWidth(p.Features[:i])
+		data[i] = cellsOf(c, rows)
+		known := append(present(c, l.rows, len(l.rows)), fitted.Center)
+		margin := max(slices.Max(known)-slices.Min(known), fitted.Scale) / 25
+		low[i], high[i] = slices.Min(known)-margin, slices.Max(known)+margin
+		axis := column{Column: c.Column, numbers: make([]float64, cells)}
+		for cell := range cells {
+			step := [2]int{cell % side, cell / side}[i]
+			axis.numbers[cell] = low[i] + (float64(step)+0.5)/float64(side)*(high[i]-low[i])
+		}
+		grid = append(grid, bind(fitted, axis))
+		for at := first; at < len(l.centers); at += inputs {
+			center := fitted.number(l.centers[at])
+			if center < low[i] || center > high[i] { // off the map
+				center = math.NaN()
+			}
+			centers[i], widths[i] = append(centers[i], center), append(widths[i], l.widths[at]*fitted.Scale)
+		}
+	}
+	outputs, err := p.outputs(ctx, grid, everyRow(cells), options)
+	if err != nil {
+		return nil, err
+	}
+	for k, prediction := range p.decode(outputs) {
+		panel := chart.Panel{Title: prediction.Target, X: chart.Axis{Label: p.Features[0].Name}}
+		if len(grid) == 1 {
+			drawCurve(&panel, prediction, grid[0].column.numbers, data[0], l.targets[k], rows, centers[0], widths[0])
+		} else {
+			panel.Y.Label = p.Features[1].Name
+			panel.Raster = &chart.Raster{XMin: low[0], XMax: high[0], YMin: low[1], YMax: high[1], Columns: side}
+			drawMap(&panel, prediction, data, l.targets[k], rows, centers, widths)
+		}
+		panels = append(panels, panel)
+	}
+	return panels, nil
+}
+
+func cellsOf(c column, rows []int32) (cells []float64) {
+	for _, row := range rows {
+		cells = append(cells, c.numbers[row])
+	}
+	return cells
+}
+
+// byClass returns a series of points for each class.
+func byClass(classes []string, target column, rows []int32, x, y []float64) []chart.Series {
+	series, slots := make([]chart.Series, len(classes)), bind(coding{Levels: classes}, target).slots
+	for i, row := range rows {
+		s := &series[slots[target.codes[row]]]
+		s.Name, s.Mark, s.X, s.Y = target.levels[target.codes[row]], chart.Points, append(s.X, x[i]), append(s.Y, y[i])
+	}
+	return series
+}
+
+// shownWidths limits the units whose width is drawn, since more would hide the fit.
+const shownWidths = 12
+
+func drawCurve(panel *chart.Panel, p Prediction, grid, x []float64, target column, rows []int32, centers, widths []float64) {
+	floor, top := 0.0, 1.0
+	if p.Classes == nil {
+		y := cellsOf(target, rows)
+		floor, top, panel.Y.Label = slices.Min(y), slices.Max(y), p.Target
+		panel.Series = []chart.Series{{Name: "data", X: x, Y: y, Mark: chart.Points}, {Name: "fit", X: grid, Y: p.Values, Mark: chart.Curve}}
+	} else {
+		panel.Y.Label = "probability"
+		panel.Series = byClass(p.Classes, target, rows, x, slices.Repeat([]float64{1.05}, len(x)))
+		for k, class := range p.Classes {
+			curve := chart.Series{Name: class, X: grid, Mark: chart.Curve}
+			for cell := range grid {
+				curve.Y = append(curve.Y, p.Probabilities(cell)[k])
+			}
+			panel.Series = append(panel.Series, curve)
+		}
+	}
+	if centers == nil {
+		return
+	}
+	level := floor - (top-floor)/10
+	panel.Series = append(panel.Series, chart.Series{Role: "centers", X: centers, Y: slices.Repeat([]float64{level}, len(centers)), Mark: chart.Crosses})
+	for j, center := range centers[:min(len(centers), shownWidths)] {
+		if !math.IsNaN(center) {
+			panel.Ellipses = append(panel.Ellipses, chart.Ellipse{X: center, Y: level, RX: widths[j], RY: (top - floor) / 30})
+		}
+	}
+}
+
+func drawMap(panel *chart.Panel, p Prediction, data [2][]float64, target column, rows []int32, centers, widths [2][]float64) {
+	if p.Classes == nil {
+		panel.Raster.Values, panel.Raster.Label = p.Values, p.Target
+		panel.Series = []chart.Series{{X: data[0], Y: data[1], Values: cellsOf(target, rows), Mark: chart.Points}}
+	} else {
+		panel.Raster.Classes = p.Classes
+		for cell := range mapSide * mapSide {
+			panel.Raster.Values = append(panel.Raster.Values, float64(slices.Index(p.Classes, p.Class(cell))))
+		}
+		panel.Series = byClass(p.Classes, target, rows, data[0], data[1])
+	}
+	if centers[0] == nil {
+		return
+	}
+	panel.Series = append(panel.Series, chart.Series{Role: "centers", X: centers[0], Y: centers[1], Mark: chart.Crosses})
+	for j := range min(len(centers[0]), shownWidths) {
+		if !math.IsNaN(centers[0][j] + centers[1][j]) {
+			panel.Ellipses = append(panel.Ellipses, chart.Ellipse{X: centers[0][j], Y: centers[1][j], RX: widths[0][j], RY: widths[1][j]})
+		}
+	}
+}

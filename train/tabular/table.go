@@ -1,0 +1,80 @@
+// Package tabular trains a model on a table, scores it on rows that it has not
+// learned from, saves it and applies it. It knows no particular model.
+// docs/tables.md describes how columns are coded, and the saved format.
+package tabular
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"gorgonia.org/tensor"
+
+	"example.org/akin/internal/symbolic"
+	"example.org/akin/internal/table"
+)
+
+// A Table is rows of numbers and text, under named columns.
+type Table struct{ data *table.Table }
+
+// ReadOptions say what a file cannot say for itself. The zero value suits most files.
+type ReadOptions struct {
+	Encoding string // of legacy text, such as "windows-1252"
+	Decimal  string // "point" or "comma", where the numbers leave it in doubt
+	Sheet    string // of a workbook; by default the first with data
+}
+
+func (o ReadOptions) internal() table.Options {
+	return table.Options{Encoding: o.Encoding, Decimal: o.Decimal, Sheet: o.Sheet}
+}
+
+// ReadFile reads a CSV, TSV or xlsx file, or standard input if path is "-".
+func ReadFile(ctx context.Context, path string, options ReadOptions) (*Table, error) {
+	return wrap(table.ReadFile(ctx, path, options.internal()))
+}
+
+// Read is like [ReadFile], for a stream that messages call name.
+func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Table, error) {
+	return wrap(table.Read(ctx, r, name, options.internal()))
+}
+
+// NewTable copies a matrix with a row for each example and a column for each
+// name. NaN is a missing value.
+func NewTable(names []string, matrix tensor.Tensor) (*Table, error) {
+	values, err := symbolic.Floats(matrix)
+	if err != nil {
+		return nil, err
+	}
+	shape := matrix.Shape()
+	if len(shape) != 2 || shape[0] < 1 || shape[1] < 1 || shape[1] != len(names) {
+		return nil, fmt.Errorf("the matrix has shape %v; expected rows of %d columns, one for each name", []int(shape), len(names))
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+		return nil, fmt.Errorf("two columns have the same name, in %q", names)
+	}
+	columns := make([][]float64, len(names))
+	for i := range columns {
+		columns[i] = make([]float64, shape[0])
+		for row := range columns[i] {
+			columns[i][row] = values[row*len(names)+i]
+		}
+	}
+	return wrap(table.FromNumbers("the table", names, columns))
+}
+
+func wrap(data *table.Table, err error) (*Table, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Table{data}, nil
+}
+
+// Rows returns the number of rows under the header.
+func (t *Table) Rows() int { return t.data.Rows }
+
+// Notes returns what the reader skipped or assumed, for the user to see.
+func (t *Table) Notes() []string { return t.data.Notes }
+
+// Has reports whether there is a column of this name, apart from spaces and letter case.
+func (t *Table) Has(name string) bool { return t.data.Column(name) != nil }

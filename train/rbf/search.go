@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.org/akin/graph"
 	"example.org/akin/train"
 	"example.org/akin/train/tabular"
 )
@@ -280,6 +281,9 @@ func (s *search) refine(small, rival *fit, judged span) (best *fit, steps int) {
 	if s.heldOut.len() == 0 || s.movable() == nil {
 		return nil, 0
 	}
+	if s.Spec.Task == graph.Classify && floats.Sum(s.losses(rival)) < fewMistakes {
+		return nil, 0
+	}
 	n, toBeat := small.network, (1-clearGain)*s.heldOutError(rival)
 	size := 1
 	for _, length := range s.WidthShape(s.unitsOf(n), s.Spec.Inputs) {
@@ -320,24 +324,33 @@ func (s *search) refine(small, rival *fit, judged span) (best *fit, steps int) {
 // clearGain is the share of the held-out error that moving the centers must remove.
 const clearGain = 0.1
 
-// clearlyBeats reports whether a is better than b on the held-out rows, by more than their luck.
-func (s *search) clearlyBeats(a, b *fit) bool {
-	outA, outB, targets := s.measure(a, train.Output, s.heldOut), s.measure(b, train.Output, s.heldOut), s.Spec.Targets
-	if s.err != nil {
-		return false
-	}
-	gains, wins := make([]float64, s.heldOut.len()), 0.0
-	for i := range gains {
-		gains[i] = s.Error(outB[i*targets:][:targets], s.Fit+i) - s.Error(outA[i*targets:][:targets], s.Fit+i)
-		if gains[i] > 0 {
-			wins++
+// fewMistakes are too few for any network to make clearly fewer.
+const fewMistakes = 8
+
+// losses returns each held-out row's squared error or, for classes, 1 if it is
+// misclassified: sharper outputs for rows that were right anyway are no gain.
+func (s *search) losses(f *fit) []float64 {
+	outputs, targets := s.measure(f, train.Output, s.heldOut), s.Spec.Targets
+	losses := make([]float64, s.heldOut.len())
+	for i := 0; i < len(losses) && outputs != nil; i++ {
+		out := outputs[i*targets:][:targets]
+		if losses[i] = s.Error(out, s.Fit+i); s.Spec.Task == graph.Classify {
+			losses[i] = 1 - s.Target[(s.Fit+i)*targets+floats.MaxIdx(out)]
 		}
 	}
-	rows := float64(len(gains))
+	return losses
+}
+
+// clearlyBeats reports whether a is better than b on the held-out rows, by more than their luck.
+func (s *search) clearlyBeats(a, b *fit) bool {
+	gains := s.losses(b)
+	before, rows := stat.Mean(gains, nil), float64(len(gains))
+	floats.Sub(gains, s.losses(a))
 	gain, deviation := stat.MeanStdDev(gains, nil)
 	// A few large errors can hide a sure gain from the mean's standard error, though not from a count of wins.
-	sure := gain > 2*deviation/math.Sqrt(rows) || gain > s.Error(outB, s.Fit)/2 && wins > rows/2+1.5*math.Sqrt(rows)
-	return sure && gain > clearGain*s.Error(outB, s.Fit)
+	wins := float64(floats.Count(func(gain float64) bool { return gain > 0 }, gains))
+	sure := gain > 2*deviation/math.Sqrt(rows) || gain > before/2 && wins > rows/2+math.Sqrt(rows)
+	return sure && gain > clearGain*before
 }
 
 // report tells the user what was chosen.

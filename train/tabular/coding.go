@@ -26,6 +26,9 @@ type coding struct {
 	// A number is coded as (x - Center) / Scale, and a missing one as 0.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
+	// Low and High are a feature's usual range, far outside which a value is reported.
+	Low  float64 `json:"low,omitempty"`
+	High float64 `json:"high,omitempty"`
 	// Flagged adds a second input, which is 1 where the number is missing.
 	Flagged bool `json:"flagged,omitempty"`
 }
@@ -91,6 +94,7 @@ func codeFeature(c column, rows []int32) coding {
 		slices.Sort(values)
 	}
 	fitted.Center, fitted.Scale = moments(values, trim, 6)
+	fitted.Low, fitted.High = believable(values)
 	return fitted
 }
 

@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -28,19 +27,20 @@ func describe(features []binding, note func(string)) {
 
 // describeCells tells the user of missing cells and wild ones.
 func describeCells(features []binding, note func(string)) {
-	const farOut, mostNotes = 20, 3 // deviations, and columns named one by one
+	const mostNotes = 3 // columns named one by one
 	var gappy, wild []string
 	missing := 0
 	for _, b := range features {
 		if b.column.MissingCells > 0 {
 			gappy, missing = append(gappy, b.Name), missing+b.column.MissingCells
 		}
-		row := slices.IndexFunc(b.column.numbers, func(x float64) bool { return math.Abs(x-b.Center) > farOut*b.Scale })
-		if row < 0 {
+		margin := gap * (b.High - b.Low)
+		row := slices.IndexFunc(b.column.numbers, func(x float64) bool { return x < b.Low-margin || x > b.High+margin })
+		if row < 0 || margin == 0 {
 			continue
 		}
 		if wild = append(wild, b.Name); len(wild) <= mostNotes {
-			note(b.column.Errorf(row, "%v is far from the usual training values, which lie around %.4g; check that it is not mistyped", b.column.numbers[row], b.Center).Error())
+			note(b.column.Errorf(row, "%v is far from the usual training values, which lie from %v to %v; check that it is not mistyped", b.column.numbers[row], b.Low, b.High).Error())
 		}
 	}
 	if len(wild) > mostNotes {

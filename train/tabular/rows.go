@@ -3,7 +3,6 @@ package tabular
 import (
 	"cmp"
 	"hash/maphash"
-	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -31,18 +30,21 @@ func usableRows(count int, targets []column, o Options) []int32 {
 	return rows
 }
 
+// gap is how many ranges of the other values away a value must lie to look mistyped.
+const gap = 5
+
 // believable returns the range of values, less a very few at either end that a
 // gap of several times that range cuts off. Least squares would chase them.
 func believable(values []float64) (low, high float64) {
-	const gap, enough = 5, 20
-	if len(values) < enough {
-		return math.Inf(-1), math.Inf(1)
+	const enough = 20
+	if len(values) == 0 {
+		return 0, 0
 	}
 	slices.Sort(values)
 	few := min(1+len(values)/100, 5)
 	first, last := 0, len(values)-1
 	// Where most values are one value, as with insurance claims, the rest are the signal.
-	if values[len(values)/4] == values[len(values)*3/4] {
+	if len(values) < enough || values[len(values)/4] == values[len(values)*3/4] {
 		return values[first], values[last]
 	}
 	for i := range few {

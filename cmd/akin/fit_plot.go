@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"example.org/akin/internal/chart"
 	"example.org/akin/train/fit"
@@ -55,7 +54,7 @@ func overlaidCurves(observed, predicted *study.Summary) (panel chart.Panel, lege
 	}
 	panel = chart.Panel{X: timeAxis(observed), Y: measureAxis(column), Series: append(people, model...)}
 	if len(model) > 1 {
-		legend = strings.Join(without(observed.Keys, timeKey(observed)), ", ")
+		legend = seriesLegend(observed)
 	}
 	return panel, legend
 }
@@ -81,5 +80,5 @@ func agreement(observed, predicted *study.Summary) (panel chart.Panel, legend st
 		panel.Series[0].Name = ""
 		return panel, ""
 	}
-	return panel, study.Condition
+	return panel, capitalised(study.Condition)
 }

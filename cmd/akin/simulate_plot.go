@@ -24,7 +24,7 @@ func (c *simulateCommand) figure(sim *study.Simulation, summary *study.Summary) 
 		columns, _ = sim.Columns(name)
 	}
 	time := timeKey(summary)
-	figure := chart.Figure{Legend: strings.Join(without(summary.Keys, time), ", "), ShareY: true}
+	figure := chart.Figure{Legend: seriesLegend(summary), ShareY: true}
 	switch {
 	case time < 0 && len(columns) > 1:
 		return figure, fmt.Errorf("--plot: %s is drawn over time, so group by block or trial", name)
@@ -36,7 +36,10 @@ func (c *simulateCommand) figure(sim *study.Simulation, summary *study.Summary) 
 		for i, column := range columns[:min(len(columns), mostSeries)] {
 			for panel, series := range curves(summary, column, chart.Line) {
 				if i == 0 {
-					title := strings.TrimSpace(figure.Legend + " " + series.Name)
+					title := ""
+					if series.Name != "" {
+						title = figure.Legend + " " + series.Name
+					}
 					figure.Panels = append(figure.Panels, chart.Panel{Title: title, X: timeAxis(summary), Y: measureAxis(name)})
 				}
 				series.Name = column
@@ -64,6 +67,11 @@ func timeKey(summary *study.Summary) int {
 		return at
 	}
 	return slices.Index(summary.Keys, study.Block)
+}
+
+// seriesLegend names the keys that tell curves apart.
+func seriesLegend(summary *study.Summary) string {
+	return capitalised(strings.Join(without(summary.Keys, timeKey(summary)), ", "))
 }
 
 func timeAxis(summary *study.Summary) chart.Axis {
@@ -111,7 +119,7 @@ func barPanels(summary *study.Summary, column string) []chart.Panel {
 		if math.IsNaN(row.Values[at]) {
 			continue
 		}
-		if title := describeLabels(summary.Keys[:last], row.Key); len(panels) == 0 || panels[len(panels)-1].Title != title {
+		if title := capitalised(describeLabels(summary.Keys[:last], row.Key)); len(panels) == 0 || panels[len(panels)-1].Title != title {
 			panels = append(panels, chart.Panel{Title: title, X: measureAxis(column), Y: chart.Axis{Label: capitalised(summary.Keys[last])}})
 		}
 		panel := &panels[len(panels)-1]

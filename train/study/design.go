@@ -28,6 +28,7 @@ func (s *Study) readDesign(opts Options) error {
 	if err != nil {
 		return err
 	}
+	s.checkRepeats(showings)
 	blocks := make([][][]int32, len(conditions.labels))
 	for row, shown := range showings {
 		own := &blocks[conditions.code(int32(row))]
@@ -55,6 +56,27 @@ func (s *Study) readDesign(opts Options) error {
 		s.schedules = append(s.schedules, plan)
 	}
 	return nil
+}
+
+// checkRepeats looks for rows that say the same: a sign of conditions in a column with another name.
+func (s *Study) checkRepeats(showings []showing) {
+	if s.source.role(Condition) != nil {
+		return
+	}
+	type meaning struct {
+		stimulus, category int32
+		first, last        int
+	}
+	_, stimuli := s.distinctStimuli(firstNumbers(s.rows))
+	seen := map[meaning]bool{}
+	for row, shown := range showings {
+		m := meaning{stimuli[row], s.category[row], shown.first, shown.last}
+		if seen[m] {
+			s.notef("%v", s.source.Errorf(row, "this repeats an earlier stimulus and category; if the rows are of different conditions, give --column condition=NAME"))
+			return
+		}
+		seen[m] = true
+	}
 }
 
 func (s *Study) onlyTests(rows []int32) bool {

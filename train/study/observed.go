@@ -120,11 +120,29 @@ func (s *Study) observedKeys(file *source, by []string, measured []*table.Column
 			strangers = append(strangers, c.Name)
 		}
 	}
-	if strangers != nil {
+	if strangers == nil {
+		return keys, nil
+	}
+	placed := s.source.role(Condition) == nil || slices.Contains(keys, file.role(Condition))
+	if !placed || !tellApart(keys, file.Rows) {
 		return nil, fmt.Errorf("%s: the study has no column %s; give it a role, as in --column condition=%s, or name the key columns with --by",
 			file.Name, listed(strangers), strangers[0])
 	}
+	s.notef("%s: ignoring %s, which the study does not have", file.Name, listed(strangers))
 	return keys, nil
+}
+
+// tellApart reports whether no two rows agree in all the columns.
+func tellApart(columns []*table.Column, rows int) bool {
+	labels := make([]string, rows)
+	for _, c := range columns {
+		k := readKey(c)
+		for row := range labels {
+			labels[row] += k.label(int32(row)) + "\x00"
+		}
+	}
+	slices.Sort(labels)
+	return len(slices.Compact(labels)) == rows
 }
 
 // Match returns, for each row of observed means, the index of its group. A row

@@ -34,5 +34,5 @@ func Example() {
 	// type 3: 0.17
 	// type 4: 0.17
 	// type 5: 0.19
-	// type 6: 0.23
+	// type 6: 0.22
 }

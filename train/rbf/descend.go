@@ -56,12 +56,12 @@ func (goOn until) Converged(*optimize.Location) optimize.Status {
 // prior on the weights. Unlike the training error it charges for flexibility,
 // and unlike the leave-one-out error its gradient takes one pass.
 func (f *fit) evidence() float64 {
-	return (float64(f.rows.len())*math.Log(f.residual) + f.logDet - float64(len(f.mean))*math.Log(f.ridge)) / 2
+	return (f.freedom*math.Log(f.residual) + f.logDet - float64(len(f.mean))*math.Log(f.ridge)) / 2
 }
 
 // ridgeSlope is the slope of the evidence in the ridge.
 func (f *fit) ridgeSlope() float64 {
-	return (float64(f.rows.len())/f.residual*floats.Dot(f.w, f.w) + floats.Dot(f.whitening, f.whitening) - float64(len(f.mean))/f.ridge) / 2
+	return (f.freedom/f.residual*floats.Dot(f.w, f.w) + floats.Dot(f.whitening, f.whitening) - float64(len(f.mean))/f.ridge) / 2
 }
 
 // smoothRidge is the least ridge, as a multiple of the Gram matrix's size, at

@@ -28,8 +28,10 @@ const (
 // searchUnits is the size of the network that the search works on.
 func searchUnits(rows int) int { return min(max(int(4*math.Sqrt(float64(rows))), 100), 256, rows) }
 
-// fullUnits is the size of the network that it tries last.
-func fullUnits(rows int) int { return min(max(int(12*math.Sqrt(float64(rows))), 300), 1024, rows) }
+const (
+	mostUnits  = 1024 // that the recipe chooses for itself
+	smallTable = 1000 // rows
+)
 
 // A search is one run of the recipe. It keeps its first error, after which every
 // step returns at once, so that the steps need not check.
@@ -192,7 +194,7 @@ func (s *search) tuneWidth(n network, rows span) *fit {
 
 // weighFeatures learns each input's relevance, and keeps it if it clearly helps.
 func (s *search) weighFeatures(even *fit) *fit {
-	const evaluations, leastGain = 20, 0.05
+	const evaluations, leastGain = 20, 0.02
 	if !s.relevance || s.learn == "weights" || s.Spec.Inputs == 1 {
 		return even
 	}
@@ -236,25 +238,32 @@ func (s *search) memorise(f *fit) (_ *fit, memorised bool) {
 	return exact, true
 }
 
-// enlarge tries more centers, and keeps them if they help.
-func (s *search) enlarge(small *fit, rows span) *fit {
-	const leastGain = 0.01
-	if small.rows != rows {
-		small = cmp.Or(s.tuneRidge(small.network, rows, 10), small)
+// enlarge triples the centers, and keeps them unless they do harm. It does so
+// again for as long as that halves the error, as it can where there is no noise.
+func (s *search) enlarge(best *fit, rows span) *fit {
+	if best.rows != rows {
+		best = cmp.Or(s.tuneRidge(best.network, rows, 10), best)
 	}
-	if s.units > 0 || fullUnits(s.Fit) == searchUnits(s.Fit) {
-		return small
+	for s.units == 0 {
+		n := best.network
+		if n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Fit, searchRows)), min(3*s.unitsOf(n), mostUnits)); len(n.centers) <= len(best.centers) {
+			break
+		}
+		small, large := best, s.tuneWidth(n, rows)
+		// On a small table spare centers cost nothing, and lessen the luck of the draw.
+		allowed := 0.99
+		if s.Fit < smallTable {
+			allowed = 1.01
+		}
+		if large == nil || large.looError > allowed*small.looError {
+			break
+		}
+		best = large
+		if s.record(best); large.looError > small.looError/2 {
+			break
+		}
 	}
-	n := small.network
-	if n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Fit, searchRows)), fullUnits(s.Fit)); len(n.centers) <= len(small.centers) {
-		return small
-	}
-	large := s.tuneWidth(n, rows)
-	if large == nil || large.looError > (1-leastGain)*small.looError {
-		return small
-	}
-	s.record(large)
-	return large
+	return best
 }
 
 // movable names the arrays that refinement may move.
@@ -347,9 +356,10 @@ func (s *search) clearlyBeats(a, b *fit) bool {
 	before, rows := stat.Mean(gains, nil), float64(len(gains))
 	floats.Sub(gains, s.losses(a))
 	gain, deviation := stat.MeanStdDev(gains, nil)
+	// The margin is wide because a was itself picked on these rows.
 	// A few large errors can hide a sure gain from the mean's standard error, though not from a count of wins.
 	wins := float64(floats.Count(func(gain float64) bool { return gain > 0 }, gains))
-	sure := gain > 2*deviation/math.Sqrt(rows) || gain > before/2 && wins > rows/2+math.Sqrt(rows)
+	sure := gain > 3*deviation/math.Sqrt(rows) || gain > before/2 && wins > rows/2+math.Sqrt(rows)
 	return sure && gain > clearGain*before
 }
 

@@ -119,6 +119,7 @@ func (s *search) workshop(n network) workshop {
 // sums are what least squares needs to know of some rows, about their means if there is a bias.
 type sums struct {
 	rows         span
+	freedom      float64   // the rows, less one for a bias
 	gram, cross  []float64 // [J, J] and [J, K]
 	mean, offset []float64 // [J]
 	level        []float64 // [K], the mean target
@@ -161,8 +162,8 @@ func (s *search) gather(n network, rows span) *sums {
 		u.squares += floats.Dot(target, target)
 	}
 	count, share := float64(rows.len()), 0.0
-	if s.bias {
-		share = 1 / count
+	if u.freedom = count; s.bias {
+		share, u.freedom = 1/count, count-1
 	}
 	floats.Scale(share, u.mean)
 	floats.Scale(share, u.level)
@@ -241,7 +242,7 @@ func (s *search) probe(f *fit) runner {
 		probe.set("w", f.w...)
 		probe.set("level", f.level...)
 		probe.set("whitening", f.whitening...)
-		probe.set("precision", float64(f.rows.len())/f.residual)
+		probe.set("precision", f.freedom/f.residual)
 	}
 	return probe
 }
@@ -272,14 +273,16 @@ func (s *search) leaveOneOut(f *fit) *fit {
 	if measured == nil {
 		return nil
 	}
-	ofBias := 0.0
-	if s.bias {
-		ofBias = 1 / float64(f.rows.len())
-	}
+	// Where a fit passes through a row, the formula is one rounding error over another.
+	const leastSlack = 1e-6
 	f.looOut = make([]float64, f.rows.len()*targets)
 	for i, target := range s.Target[f.rows.from*targets : f.rows.to*targets] {
 		row := measured[i/targets*2*targets:]
-		f.looOut[i] = target + (row[i%targets]-target)/max(1-ofBias-row[targets], 1e-12)
+		if slack := f.freedom/float64(f.rows.len()) - row[targets]; slack > leastSlack {
+			f.looOut[i] = target + (row[i%targets]-target)/slack
+		} else {
+			f.looOut[i] = f.level[i%targets]
+		}
 	}
 	if f.looError = s.Error(f.looOut, f.rows.from); math.IsNaN(0 * f.looError) {
 		return nil

@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"example.org/akin/internal/reference"
+	"example.org/akin/train"
 )
 
-// engines lists what is timed and checked. To add one, define it in a file like hand_test.go and name it here.
-var engines = []engine{hand}
+// engines lists what is timed and checked.
+var engines = []engine{akin(train.Compiled), akin(train.AVX2), akin(train.Portable), akin(train.Tape), hand}
 
 // An engine is a way to run each kind of workload. Each function does what is
 // not timed, and returns a function that does one whole run from the start.

@@ -73,7 +73,7 @@ func (n *Network) task(key taskKey, build func(*stepBuilder) ([]*ir.Node, error)
 	if err != nil {
 		return nil, err
 	}
-	p, err := b.compile(engine.Config{Kind: engine.Kind(n.options.Engine), Learners: 1, Batch: key.batch, Gaps: key.gaps})
+	p, err := b.compile(n.options.config(1, key.batch, key.gaps))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ package train
 
 import (
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ type Options struct {
 	Engine  Engine
 	Threads int    // 0 means one for each core
 	Seed    uint64 // for everything that is random
+
+	// Trace, if set, receives each program after each of the compiler's passes.
+	Trace io.Writer
 }
 
 // Workers returns the number of threads to use.
@@ -28,6 +32,10 @@ func (o Options) Workers() int {
 		return runtime.GOMAXPROCS(0)
 	}
 	return min(o.Threads, max(runtime.GOMAXPROCS(0), maxSpareThreads))
+}
+
+func (o Options) config(learners, batch int, gaps bool) engine.Config {
+	return engine.Config{Kind: engine.Kind(o.Engine), Learners: learners, Batch: batch, Gaps: gaps, Trace: o.Trace}
 }
 
 // maxSpareThreads caps a request for more threads than there are cores.

@@ -118,8 +118,7 @@ func NewPopulation(model *graph.Model, examples *Examples, plan Plan, options Op
 			sums = append(sums, b.total(n, true))
 		}
 	}
-	config := engine.Config{Kind: engine.Kind(options.Engine), Learners: plan.Learners, Batch: batch, Gaps: batch > 1}
-	if p.program, err = b.compile(config); err != nil {
+	if p.program, err = b.compile(options.config(plan.Learners, batch, batch > 1)); err != nil {
 		return nil, err
 	}
 	p.free, p.sums, p.information = p.joined(b.given), p.joined(sums), p.joined(information)

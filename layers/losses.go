@@ -14,9 +14,9 @@ func StrictTeacher(target, absent graph.Expr) graph.Expr {
 
 // HumbleTeacher is a [StrictTeacher] that does not correct an output for being
 // more than right: 1 becomes max(1, out), and absent becomes min(absent, out)
-// (Kruschke, 1992, equation 4b).
+// (Kruschke, 1992, equation 4b). Gradients treat the teacher as constant.
 func HumbleTeacher(out, target, absent graph.Expr) graph.Expr {
-	return graph.Where(target, out.Maximum(graph.Const(1)), out.Minimum(absent))
+	return graph.Where(target, out.Maximum(graph.Const(1)), out.Minimum(absent)).StopGradient()
 }
 
 // HumbleError is the [SquaredError] from a [HumbleTeacher] whose absent is -1.

@@ -120,10 +120,15 @@ func (e *Examples) Spec(task graph.Task) graph.Spec {
 
 // checkRows refuses an order that names a row that does not exist.
 func (e *Examples) checkRows(order []int32) error {
+	var highest uint32 // a negative row is higher than any
+	for ; len(order) >= 4; order = order[4:] {
+		highest = max(highest, max(max(uint32(order[0]), uint32(order[1])), max(uint32(order[2]), uint32(order[3]))))
+	}
 	for _, row := range order {
-		if uint32(row) >= uint32(e.rows) {
-			return fmt.Errorf("the order names row %d, but the examples are rows 0 to %d", row, e.rows-1)
-		}
+		highest = max(highest, uint32(row))
+	}
+	if highest >= uint32(e.rows) {
+		return fmt.Errorf("the order names row %d, but the examples are rows 0 to %d", int32(highest), e.rows-1)
 	}
 	return nil
 }

@@ -56,15 +56,7 @@ func (g *group) run(ctx context.Context, c *cohort, first, count int, describe f
 	}
 	g.level(count)
 
-	// Most steps end nobody's block, and cost only this comparison.
-	next := 1
-	err := g.learn(ctx, c, func(step int) bool {
-		if step+1 == next {
-			next = g.readBlocks(c, next)
-		}
-		return true
-	})
-	if err != nil {
+	if err := g.learn(ctx, c, func(taken int) int { return g.readBlocks(c, taken) }); err != nil {
 		return err
 	}
 	for i := range count {
@@ -135,7 +127,7 @@ func (g *group) level(count int) {
 }
 
 // learn starts a cohort afresh and takes every step.
-func (g *group) learn(ctx context.Context, c *cohort, after func(step int) bool) error {
+func (g *group) learn(ctx context.Context, c *cohort, pause func(taken int) (next int)) error {
 	for i := range g.lanes {
 		l := &c.learners[min(i, c.count-1)]
 		g.free.Write(g.memory, i, l.Free)
@@ -144,7 +136,7 @@ func (g *group) learn(ctx context.Context, c *cohort, after func(step int) bool)
 	if err := g.machine.Start(); err != nil {
 		return err
 	}
-	feed := engine.Feed{Columns: g.columns, Orders: g.orders, Steps: len(g.orders[0]) / g.batch, Outputs: g.outputs, After: after}
+	feed := engine.Feed{Table: g.shown, Orders: g.orders, Steps: len(g.orders[0]) / g.batch, Outputs: g.outputs, Pause: pause}
 	return g.machine.Run(ctx, feed)
 }
 
@@ -232,9 +224,9 @@ func (g *group) badMeasure(rows []float64) (name string, value float64, found bo
 func (g *group) diagnose(ctx context.Context, c *cohort, first, i int) error {
 	c.failure = &DivergedError{Learner: first + i + 1}
 	c.failure.Name, c.failure.Value, _ = g.badMeasure(c.results[i].Values)
-	return g.learn(ctx, c, func(step int) bool {
+	return g.learn(ctx, c, func(taken int) (next int) {
 		rows := g.sums.Read(nil, g.memory, i)
-		for entry := step * g.batch; entry < (step+1)*g.batch && g.orders[i][entry] != engine.Gap; entry++ {
+		for entry := (taken - 1) * g.batch; entry < taken*g.batch && g.orders[i][entry] != engine.Gap; entry++ {
 			if c.failure.Trial++; len(g.step.Outputs) > 0 {
 				rows = append(rows, g.outputs[i][entry*g.width:][:g.width]...)
 			}
@@ -246,6 +238,9 @@ func (g *group) diagnose(ctx context.Context, c *cohort, first, i int) error {
 		if found {
 			c.failure.Name, c.failure.Value = name, value
 		}
-		return !found && step+1 < g.lanes[i].steps
+		if found || taken == g.lanes[i].steps {
+			return 0
+		}
+		return taken + 1
 	})
 }

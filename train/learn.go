@@ -61,10 +61,11 @@ func (n *Network) Learn(ctx context.Context, examples *Examples, schedule Schedu
 	// A parameter that goes wrong soon spoils the loss, so the first run watches
 	// only that, and a second finds the moment.
 	learn := func(watchClosely bool) error {
-		err := n.run(ctx, t, examples, order, engine.Feed{Steps: len(losses), After: func(step int) bool {
+		err := n.run(ctx, t, examples, order, engine.Feed{Steps: len(losses), Pause: func(taken int) (next int) {
+			step := taken - 1
 			losses[step] = memory[lossAt]
 			if !watchClosely && !notFinite(losses[step]) && step < len(losses)-1 {
-				return true
+				return taken + 1
 			}
 			name, value, found := t.divergence(memory, 0)
 			if !found && notFinite(losses[step]) {
@@ -73,8 +74,9 @@ func (n *Network) Learn(ctx context.Context, examples *Examples, schedule Schedu
 			if found {
 				trial := step/perPass*len(order) + min((step%perPass+1)*batch, len(order))
 				failure = &DivergedError{Learner: 1, Trial: trial, Name: name, Value: value}
+				return 0
 			}
-			return !found
+			return taken + 1
 		}})
 		n.version++
 		return err

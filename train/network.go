@@ -109,7 +109,7 @@ func (n *Network) load(t *task) {
 
 // run loads t and takes it through examples in the given order.
 func (n *Network) run(ctx context.Context, t *task, examples *Examples, order []int32, feed engine.Feed) (err error) {
-	if feed.Columns, err = t.columns(examples); err != nil {
+	if feed.Table, err = t.table(examples); err != nil {
 		return err
 	}
 	if len(order)%t.batch != 0 {

@@ -70,7 +70,7 @@ type Population struct {
 	plan     Plan
 	options  Options
 	examples *Examples
-	columns  [][]float64
+	shown    *engine.Table
 	byBlock  bool     // the model updates at the end of each block
 	names    []string // of the measure in each column of a row, slopes aside
 	width    int      // of a row
@@ -122,7 +122,7 @@ func NewPopulation(model *graph.Model, examples *Examples, plan Plan, options Op
 		return nil, err
 	}
 	p.free, p.sums, p.information = p.joined(b.given), p.joined(sums), p.joined(information)
-	p.columns, err = p.program.columns(examples)
+	p.shown, err = p.table(examples)
 	return p, err
 }
 

@@ -125,8 +125,8 @@ func (b *stepBuilder) compile(config engine.Config) (*program, error) {
 	return p, nil
 }
 
-// columns returns the table for each of the step's inputs.
-func (p *program) columns(e *Examples) ([][]float64, error) {
+// table returns the examples as the step's inputs.
+func (p *program) table(e *Examples) (*engine.Table, error) {
 	eq := p.equations
 	if e.inputs != eq.Input.Size() || e.target != nil && e.targets != eq.Target.Size() {
 		return nil, fmt.Errorf("the examples have %d features and %d targets, but the model was built for %d and %d",
@@ -145,7 +145,7 @@ func (p *program) columns(e *Examples) ([][]float64, error) {
 			return nil, fmt.Errorf("the examples have no %s, which this run needs", leaf.Name)
 		}
 	}
-	return columns, nil
+	return &engine.Table{Columns: columns}, nil
 }
 
 // draw gives a lane the random numbers of one learner.

@@ -4,7 +4,8 @@ package codegen
 
 const canCall = true
 
-// call runs generated code with the spaces in the registers that x86.go names.
+// call runs generated code some times over, with its arguments in the registers
+// that x86.go names. Each time, rows moves on by lanes.
 //
 //go:noescape
-func call(entry *byte, shared, scratch, part *float64)
+func call(entry *byte, shared, scratch, part *float64, rows *int64, lanes, times int)

@@ -4,4 +4,6 @@ package codegen
 
 const canCall = false
 
-func call(*byte, *float64, *float64, *float64) { panic("codegen: no target runs here") }
+func call(*byte, *float64, *float64, *float64, *int64, int, int) {
+	panic("codegen: no target runs here")
+}

@@ -22,10 +22,13 @@ import (
 type Code struct {
 	// Spills is how many floats the code needs past the end of the scratch space.
 	Spills int
+	// Fetched is the length of the table's rows if a step fetches its own
+	// examples, and so is taken with Steps. Otherwise it is 0.
+	Fetched int
 
 	text    []byte
 	entries []int // where each stage starts in text, or -1 if it has nothing to do
-	sizes   [kernel.NumSpaces]int
+	program *kernel.Program
 }
 
 // Compile generates code for a program that was lowered for the target's width.
@@ -41,16 +44,18 @@ func Compile(p *kernel.Program, target *Target) (*Code, error) {
 }
 
 func generate(p *kernel.Program, target *Target) *Code {
-	pool := newPool(target.Width)
+	code, pool := &Code{program: p, Fetched: fetchedWidth(p)}, newPool(target.Width)
 	stages := make([][]*instr, len(p.Stages))
 	for i, stage := range p.Stages {
 		b := newBuilder(target, pool)
+		if i == kernel.FirstStepStage && code.Fetched > 0 {
+			writeFetch(b, p)
+		}
 		// Code that runs once gains nothing from being unrolled.
 		writeStage(b, stage.Kernels, i >= kernel.FirstStepStage)
 		stages[i] = b.live()
 	}
 	asm := &assembler{target: target, text: pool.bytes}
-	code := &Code{sizes: p.Size}
 	for i, instrs := range stages {
 		if code.entries = append(code.entries, -1); len(instrs) == 0 {
 			continue
@@ -63,7 +68,6 @@ func generate(p *kernel.Program, target *Target) *Code {
 			list(p.Trace, instrs)
 		}
 	}
-	code.sizes[kernel.Scratch] += code.Spills
 	code.text = append(asm.text, ret) // never empty
 	return code
 }
@@ -72,17 +76,43 @@ func generate(p *kernel.Program, target *Target) *Code {
 // be changed between calls, but each must stay as long as the program says.
 func (c *Code) Bind(memory *kernel.Memory) []func() {
 	stages := make([]func(), len(c.entries))
-	for i, entry := range c.entries {
-		stages[i] = func() {
-			shared, scratch, part := memory[kernel.Shared], memory[kernel.Scratch], memory[kernel.Part]
-			if len(shared) < c.sizes[kernel.Shared] || len(scratch) < c.sizes[kernel.Scratch] || len(part) < c.sizes[kernel.Part] {
-				panic("codegen: a space is smaller than its program needs")
-			}
-			if entry >= 0 {
-				call(&c.text[entry], unsafe.SliceData(shared), unsafe.SliceData(scratch), unsafe.SliceData(part))
-				runtime.KeepAlive(c)
-			}
+	for i := range stages {
+		if i != kernel.FirstStepStage || c.Fetched == 0 {
+			stages[i] = func() { c.run(i, memory, memory[kernel.Part], nil, 1) }
 		}
 	}
 	return stages
+}
+
+// Steps takes count steps in which the lanes fetch rows of table, as their
+// orders say from an entry on. Offsets is room for count times the lanes.
+func (c *Code) Steps(memory *kernel.Memory, table []float64, orders [][]int32, entry, count int, offsets []int64) {
+	lanes, rows := c.program.Lanes, len(table)/c.Fetched
+	if len(orders) != lanes || cap(table) < len(table)+c.program.Width {
+		panic("codegen: the orders or the table do not fit the program")
+	}
+	offsets, rowBytes := offsets[:count*lanes], 8*int64(c.Fetched)
+	for lane := 0; lane < lanes; lane += 4 {
+		o0 := orders[lane][entry:][:count]
+		o1, o2, o3 := orders[lane+1][entry:][:count], orders[lane+2][entry:][:count], orders[lane+3][entry:][:count]
+		for step := range o0 {
+			r0, r1, r2, r3 := uint32(o0[step]), uint32(o1[step]), uint32(o2[step]), uint32(o3[step])
+			if int(max(r0, r1, r2, r3)) >= rows {
+				panic("codegen: an order names a row past the end of the table")
+			}
+			*(*[4]int64)(offsets[step*lanes+lane:]) = [4]int64{int64(r0) * rowBytes, int64(r1) * rowBytes, int64(r2) * rowBytes, int64(r3) * rowBytes}
+		}
+	}
+	c.run(kernel.FirstStepStage, memory, table, offsets, count)
+}
+
+func (c *Code) run(stage int, memory *kernel.Memory, part []float64, rows []int64, times int) {
+	shared, scratch, size := memory[kernel.Shared], memory[kernel.Scratch], &c.program.Size
+	if len(shared) < size[kernel.Shared] || len(scratch) < size[kernel.Scratch]+c.Spills || len(part) < size[kernel.Part] {
+		panic("codegen: a space is smaller than its program needs")
+	}
+	if entry := c.entries[stage]; entry >= 0 && times > 0 {
+		call(&c.text[entry], unsafe.SliceData(shared), unsafe.SliceData(scratch), unsafe.SliceData(part), unsafe.SliceData(rows), c.program.Lanes, times)
+		runtime.KeepAlive(c)
+	}
 }

@@ -62,6 +62,11 @@ func (a *allocator) encode(in *instr) {
 	switch x := in.args; in.kind {
 	case load:
 		in.homed, in.home = true, in.at
+	case fetch:
+		result := a.result(in)
+		a.moveFrom(rax, operand{memory: true, register: rowsRegister, offset: 8 * int(in.imm)})
+		a.addFrom(rax, reg(spaceRegisters[kernel.Part]))
+		a.vector(vmovupd, result, 0, operand{memory: true, register: rax, offset: 8 * in.at.offset}, 0)
 	case store:
 		a.vector(vmovupdStore, a.inRegister(x[0]), 0, a.memory(in.at), 0)
 		if !x[0].homed {

@@ -40,6 +40,7 @@ type kind uint8
 
 const (
 	load   kind = iota // emits nothing itself: the value is fetched where it is used
+	fetch              // a vector, at.offset into the row of the table that lane imm is shown
 	store              // args[0] at an address
 	unary              // form(args[0])
 	binop              // form(args[0], args[1])
@@ -283,6 +284,8 @@ func list(w io.Writer, instrs []*instr) {
 			if names[in] = fmt.Sprint("const", in.at.offset); in.buffer != nil {
 				names[in] = fmt.Sprintf("%s@%d", in.buffer.Name, in.at.offset-in.buffer.Offset)
 			}
+		case fetch:
+			text = fmt.Sprintf("%s = row%d@%d", names[in], in.imm, in.at.offset)
 		case store:
 			text = fmt.Sprintf("%s@%d <- %s", in.buffer.Name, in.at.offset-in.buffer.Offset, operands)
 		case unary, binop:

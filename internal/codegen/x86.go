@@ -78,8 +78,12 @@ const (
 
 var (
 	spaceRegisters = [...]int{rdi, rsi, rdx} // in the order of kernel.Memory
-	cellRegisters  = [...]int{rcx, rbx, 8, 9, 10, 11, 12, 13, 15}
+	cellRegisters  = [...]int{rcx, rbx, 8, 9, 10, 11, 12, 13}
 )
+
+// rowsRegister points at the byte offset of each lane's row in the table, which
+// takes the place of the Part space.
+const rowsRegister = 15
 
 // An operand is a register or, if memory is set, what lies at base + offset.
 type operand struct {
@@ -173,6 +177,7 @@ func (a *assembler) integer(opcode byte, r int, rm operand) {
 
 func (a *assembler) moveTo(to operand, from int)   { a.integer(0x89, from, to) }
 func (a *assembler) moveFrom(to int, from operand) { a.integer(0x8B, to, from) }
+func (a *assembler) addFrom(to int, from operand)  { a.integer(0x03, to, from) }
 func (a *assembler) set(to operand, n int)         { a.integer(0xC7, 0, to); a.int32(n) }
 func (a *assembler) add(to operand, n int)         { a.integer(0x81, 0, to); a.int32(n) }
 

@@ -8,9 +8,7 @@ import (
 	"io"
 
 	"example.org/akin/internal/codegen"
-	"example.org/akin/internal/interp"
 	"example.org/akin/internal/ir"
-	"example.org/akin/internal/kernel"
 )
 
 // A Kind is a way of running a step.
@@ -61,8 +59,7 @@ type Machine interface {
 
 // A Feed is the work of one Run.
 type Feed struct {
-	// Columns has a row-major table for each of the step's inputs.
-	Columns [][]float64
+	Table *Table
 	// Orders lists the rows that each lane sees, as the same whole number of
 	// batches. The list starts again when it runs out.
 	Orders [][]int32
@@ -70,8 +67,27 @@ type Feed struct {
 	// Outputs receives, for each lane and each entry of its order but the gaps,
 	// the step's outputs side by side. It is needed only if there are any.
 	Outputs [][]float64
-	// After, if set, is called after each step and says whether to go on.
-	After func(step int) bool
+	// Pause, if set, is called after the first step, with the number of steps
+	// taken. It returns the number at which to be called again, or 0 to stop.
+	Pause func(taken int) (next int)
+}
+
+// drive takes the feed's steps, as many at a time as advance will.
+func (f *Feed) drive(advance func(taken, most int) (more int, err error)) error {
+	pause := f.Steps
+	if f.Pause != nil {
+		pause = 1
+	}
+	for taken := 0; taken < f.Steps && taken < pause; {
+		more, err := advance(taken, min(pause, f.Steps)-taken)
+		if err != nil {
+			return err
+		}
+		if taken += more; taken == pause && f.Pause != nil {
+			pause = f.Pause(taken)
+		}
+	}
+	return nil
 }
 
 // A Place says where a tensor lies in a machine's memory.
@@ -107,18 +123,14 @@ func Compile(step ir.Step, config Config) (Program, error) {
 		}
 		// Where the system refuses executable memory, the interpreter takes over.
 		if code, err := codegen.Compile(kernels, target); err == nil {
-			p := newKernelProgram(step, kernels)
-			p.bind, p.spills = code.Bind, code.Spills
-			return p, nil
+			return &kernelProgram{Program: kernels, code: code, allocate: allocateAligned}, nil
 		}
 	}
 	kernels, err := plan(step, config, 1)
 	if err != nil {
 		return nil, err
 	}
-	p := newKernelProgram(step, kernels)
-	p.bind = func(memory *kernel.Memory) []func() { return interp.Bind(kernels, memory) }
-	return p, nil
+	return &kernelProgram{Program: kernels, allocate: allocateAligned}, nil
 }
 
 // target returns the instruction set to compile for, or nil if there is none.
@@ -130,12 +142,4 @@ func (c Config) target() *codegen.Target {
 		return codegen.AVX2()
 	}
 	return nil
-}
-
-func newKernelProgram(step ir.Step, kernels *kernel.Program) *kernelProgram {
-	p := &kernelProgram{Program: kernels, allocate: allocateAligned}
-	for _, leaf := range step.Inputs {
-		p.inputs = append(p.inputs, kernels.Leaves[leaf])
-	}
-	return p
 }

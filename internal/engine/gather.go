@@ -19,13 +19,13 @@ func (w *worker) gather(feed *Feed, entry, count int) {
 			w.listRows(order[entry:entry+count], lane)
 		}
 	}
-	for i, buffer := range w.inputs {
+	for i, buffer := range w.Inputs {
 		if lanes == 1 {
-			copyRows(scratch, buffer, buffer.Row, feed.Columns[i], rows)
+			copyRows(scratch, buffer, buffer.Row, feed.Table.Columns[i], rows)
 			continue
 		}
 		for row := range w.Rows {
-			copyRows(scratch[row*buffer.Row:], buffer, buffer.Lane, feed.Columns[i], rows[row*lanes:][:lanes])
+			copyRows(scratch[row*buffer.Row:], buffer, buffer.Lane, feed.Table.Columns[i], rows[row*lanes:][:lanes])
 		}
 	}
 }

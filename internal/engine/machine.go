@@ -4,16 +4,16 @@ import (
 	"context"
 	"unsafe"
 
+	"example.org/akin/internal/codegen"
+	"example.org/akin/internal/interp"
 	"example.org/akin/internal/ir"
 	"example.org/akin/internal/kernel"
 )
 
-// A kernelProgram is a step as kernels, with a back end that runs them.
+// A kernelProgram is a step as kernels.
 type kernelProgram struct {
 	*kernel.Program
-	inputs   []*kernel.Buffer
-	spills   int // floats that the back end needs at the end of the scratch space
-	bind     func(*kernel.Memory) (stages []func())
+	code     *codegen.Code // nil if the interpreter runs them
 	allocate func(p *kernel.Program, space kernel.Space, floats int) []float64
 }
 
@@ -41,23 +41,33 @@ func (p *kernelProgram) NewMachine(threads int) Machine {
 	for range max(min(threads, p.Parts), 1) {
 		w := &worker{kernelProgram: p}
 		w.memory[kernel.Shared] = m.shared
-		w.memory[kernel.Scratch] = p.allocate(p.Program, kernel.Scratch, p.Size[kernel.Scratch]+p.spills)
-		w.enter(0)
-		w.stages = p.bind(&w.memory)
+		if w.enter(0); p.code == nil {
+			w.memory[kernel.Scratch] = p.allocate(p.Program, kernel.Scratch, p.Size[kernel.Scratch])
+			w.stages = interp.Bind(p.Program, &w.memory)
+		} else {
+			w.memory[kernel.Scratch] = p.allocate(p.Program, kernel.Scratch, p.Size[kernel.Scratch]+p.code.Spills)
+			w.stages = p.code.Bind(&w.memory)
+		}
 		m.workers = append(m.workers, w)
 	}
 	m.patience = max(checkCost/stepCost(p.Program), 1)
+	if p.code != nil && p.code.Fetched > 0 {
+		m.offsets = make([]int64, maxStretch*p.Lanes())
+	}
 	return m
 }
 
-// checkCost is how many vector operations may pass between looks at the context.
-const checkCost = 1 << 20
+const (
+	checkCost  = 1 << 20 // vector operations between looks at the context
+	maxStretch = 32      // steps that generated code takes in one call
+)
 
 type kernelMachine struct {
 	*kernelProgram
 	shared   []float64
 	workers  []*worker
-	patience int // steps between looks at the context
+	patience int     // steps between looks at the context
+	offsets  []int64 // for code that fetches its own examples
 }
 
 // A worker is one thread's view of a machine.
@@ -86,27 +96,37 @@ func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
 		crew = newTeam(ctx, m, feed)
 		defer crew.dismiss()
 	}
-	lead, first, untilCheck := m.workers[0], 0, 0
-	for step := range feed.Steps {
-		if untilCheck--; untilCheck < 0 {
-			if err := ctx.Err(); err != nil {
-				return err
+	entry, nextCheck := 0, 0
+	return feed.drive(func(taken, most int) (steps int, err error) {
+		if taken >= nextCheck {
+			if nextCheck, err = taken+m.patience, ctx.Err(); err != nil {
+				return 0, err
 			}
-			untilCheck = m.patience - 1
 		}
-		if crew == nil {
-			lead.runTile(&feed, kernel.FirstStepStage, first, m.Batch)
-		} else if err := crew.step(first); err != nil {
-			return err
+		switch steps = 1; {
+		case crew != nil:
+			err = crew.step(entry)
+		case m.offsets != nil:
+			steps = m.stretch(&feed, entry, min(most, m.patience))
+		default:
+			m.workers[0].runTile(&feed, kernel.FirstStepStage, entry, m.Batch)
 		}
-		if first += m.Batch; first == len(feed.Orders[0]) {
-			first = 0
+		if entry += steps * m.Batch; entry == len(feed.Orders[0]) {
+			entry = 0
 		}
-		if feed.After != nil && !feed.After(step) {
-			break
-		}
+		return steps, err
+	})
+}
+
+// stretch takes up to most steps without leaving generated code, and returns how many.
+func (m *kernelMachine) stretch(feed *Feed, entry, most int) int {
+	w, steps := m.workers[0], min(most, maxStretch, len(feed.Orders[0])-entry)
+	if len(m.Outputs) > 0 {
+		steps = 1
+		defer w.scatter(feed, entry, 1)
 	}
-	return nil
+	m.code.Steps(&w.memory, feed.Table.sideBySide(m.Inputs, m.code.Fetched, m.Width), feed.Orders, entry, steps, m.offsets)
+	return steps
 }
 
 // enter points the worker at one part's totals.

@@ -241,7 +241,7 @@ func (t trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) 
 	}
 	machine, lanes := program.NewMachine(threads), program.Lanes()
 	for first := 0; first < len(t.orders); first += lanes {
-		feed := Feed{Columns: t.columns, Steps: trialSteps}
+		feed := Feed{Table: &Table{Columns: t.columns}, Steps: trialSteps}
 		for lane := range lanes {
 			learner := min(first+lanes-1-lane, len(t.orders)-1)
 			program.Place(t.step.Given[0]).Write(machine.Memory(), lane, t.rates[learner:])

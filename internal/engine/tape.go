@@ -110,15 +110,9 @@ func (m *tapeMachine) assign(tape *symbolic.Tape) error {
 }
 
 func (m *tapeMachine) Run(ctx context.Context, feed Feed) error {
-	for step := range feed.Steps {
-		if err := m.takeStep(ctx, feed, step*m.batch%len(feed.Orders[0])); err != nil {
-			return err
-		}
-		if feed.After != nil && !feed.After(step) {
-			break
-		}
-	}
-	return nil
+	return feed.drive(func(taken, _ int) (int, error) {
+		return 1, m.takeStep(ctx, feed, taken*m.batch%len(feed.Orders[0]))
+	})
 }
 
 func (m *tapeMachine) takeStep(ctx context.Context, feed Feed, first int) error {
@@ -129,7 +123,7 @@ func (m *tapeMachine) takeStep(ctx context.Context, feed Feed, first int) error 
 				return err
 			}
 			for i, leaf := range m.step.Inputs {
-				copy(m.value(leaf), feed.Columns[i][int(feed.Orders[0][entry])*leaf.Size():])
+				copy(m.value(leaf), feed.Table.Columns[i][int(feed.Orders[0][entry])*leaf.Size():])
 			}
 			values, err := tape.Run(m.value)
 			if err != nil {

@@ -76,7 +76,7 @@ func fuse(p *Program, stage int) []*group {
 			continue
 		}
 		uses := f.uses[n]
-		if len(uses) > 1 && !f.cheaperThanLoading(n, maxRecomputed) || slices.ContainsFunc(uses, func(u use) bool { return !u.fits(n) }) {
+		if len(uses) > 1 && !f.cheaperThanLoading(n) || slices.ContainsFunc(uses, func(u use) bool { return !u.fits(n) }) {
 			home := f.store(n)
 			uses = []use{{group: home, labels: home.root.labels}}
 		}
@@ -108,16 +108,24 @@ func (f *fuser) use(n *node, u use) {
 	}
 }
 
-// maxRecomputed is how many operations deep a value may be computed again.
-const maxRecomputed = 3
-
-// cheaperThanLoading reports whether n is a few quick operations on values that
-// are all smaller than itself, like the differences between rows and centers.
-func (f *fuser) cheaperThanLoading(n *node, depth int) bool {
-	if depth == 0 || !n.op.Elementwise() || opCost[n.op] > 2 || n.storedBefore(f.stage) {
-		return false
+// cheaperThanLoading reports whether n is a few quick operations that read no
+// more memory than n would fill, like the differences between rows and centers.
+func (f *fuser) cheaperThanLoading(n *node) bool {
+	operations, fullSize := 3, 1
+	var fits func(*node) bool
+	fits = func(m *node) bool {
+		switch {
+		case m.kept < n.kept:
+			return true
+		case m.storedBefore(f.stage):
+			fullSize--
+			return fullSize >= 0
+		}
+		operations--
+		return operations >= 0 && m.op.Elementwise() && opCost[m.op] <= 2 &&
+			!slices.ContainsFunc(m.args, func(arg view) bool { return !fits(arg.node) })
 	}
-	return !slices.ContainsFunc(n.args, func(arg view) bool { return arg.kept == n.kept && !f.cheaperThanLoading(arg.node, depth-1) })
+	return fits(n)
 }
 
 // store gives n a group: one that was to copy it somewhere, or else a new one.

@@ -38,7 +38,10 @@ func lower(p *Program, step ir.Step) {
 		l.live = l.view(live)
 		p.Live = p.Leaves[live]
 	}
-	for _, leaf := range slices.Concat(step.Inputs, step.Given) {
+	for _, leaf := range step.Inputs {
+		p.Inputs = append(p.Inputs, l.view(leaf).buffer)
+	}
+	for _, leaf := range step.Given {
 		l.view(leaf)
 	}
 	start, last := &Stage{}, &Stage{}

@@ -41,6 +41,7 @@ type Program struct {
 
 	Buffers []*Buffer
 	Leaves  map[*ir.Node]*Buffer
+	Inputs  []*Buffer
 	Outputs []*Buffer
 	Live    *Buffer // 1 for each row that holds an example; nil if there are no gaps
 

@@ -178,6 +178,6 @@ func (a *answerer) appendOutputs(ctx context.Context, outputs, inputs []float64)
 	}
 	outputs = append(outputs, make([]float64, rows*a.outputs)...)
 	return outputs, a.machine.Run(ctx, engine.Feed{
-		Columns: [][]float64{inputs}, Orders: [][]int32{order}, Steps: len(order) / answerBatch, Outputs: [][]float64{outputs[start:]},
+		Table: &engine.Table{Columns: [][]float64{inputs}}, Orders: [][]int32{order}, Steps: len(order) / answerBatch, Outputs: [][]float64{outputs[start:]},
 	})
 }

@@ -1,0 +1,31 @@
+package engine
+
+import (
+	"sync"
+
+	"example.org/akin/internal/kernel"
+)
+
+// A Table is the examples that orders refer to. It must not change once it has been used.
+type Table struct {
+	// Columns has a row-major array for each of the step's inputs.
+	Columns [][]float64
+
+	join   sync.Once
+	joined []float64
+}
+
+// sideBySide returns the table as one array, with a row for each example.
+// A vector that starts in the last row stays within the array's capacity.
+func (t *Table) sideBySide(inputs []*kernel.Buffer, width, vector int) []float64 {
+	t.join.Do(func() {
+		rows := len(t.Columns[0]) / len(inputs[0].Elements)
+		t.joined = make([]float64, 0, rows*width+vector)
+		for row := range rows {
+			for i, input := range inputs {
+				t.joined = append(t.joined, t.Columns[i][row*len(input.Elements):][:len(input.Elements)]...)
+			}
+		}
+	})
+	return t.joined
+}

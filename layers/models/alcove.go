@@ -23,8 +23,15 @@ func ALCOVE(m *graph.Model) {
 
 // attentionNetwork is ALCOVE with hidden nodes at the given positions, [J, D].
 func attentionNetwork(m *graph.Model, nodes graph.Expr) {
-	c, phi := m.Free("c", 6.5, 1e-4, 20), m.Free("phi", 2, 1e-4, 20)
-	lw, la := m.Free("lw", 0.03, 1e-4, 0.99), m.Free("la", 0.0033, 1e-4, 0.99)
+	onTable, start := m.Task() != graph.Study, struct{ c, phi, lw, la float64 }{6.5, 2, 0.03, 0.0033}
+	if onTable {
+		start.c, start.lw, start.la = 3, 0.1, 0.0003
+	}
+	if m.Task() == graph.Regress {
+		start.c = 1.5 // a smooth function needs broader generalisation than a boundary does
+	}
+	c, phi := m.Free("c", start.c, 1e-4, 20), m.Free("phi", start.phi, 1e-4, 20)
+	lw, la := m.Free("lw", start.lw, 1e-4, 0.99), m.Free("la", start.la, 1e-4, 0.99)
 	r, q := m.Fixed("r", 1, 1, 4), m.Fixed("q", 1, 0.5, 4)
 	catlearn := m.Choice("step", "gradient", "catlearn") == "catlearn"
 
@@ -37,7 +44,9 @@ func attentionNetwork(m *graph.Model, nodes graph.Expr) {
 	out := m.Name("out", w.Dot(hidden))
 
 	judged := out // what the teacher sees
-	if m.Choice("rule", "softmax", "noise") == "softmax" {
+	if m.Task() == graph.Regress {
+		m.Output(out)
+	} else if m.Choice("rule", "softmax", "noise") == "softmax" {
 		m.Output(layers.Softmax(out.Mul(phi)))
 	} else {
 		m.Output(layers.NoisyChoice(out, phi))
@@ -50,7 +59,11 @@ func attentionNetwork(m *graph.Model, nodes graph.Expr) {
 
 	// Attention descends the loss, unless a published variant says otherwise.
 	objective, weights := loss, w
-	nextW := m.Learn(w, graph.SGD(lw))
+	slope := m.Gradient(loss, w)
+	if onTable { // the normalised delta rule, which is stable however many exemplars are near
+		slope = slope.Div(hidden.Square().Sum().Maximum(graph.Const(1)))
+	}
+	nextW := m.LearnBy(w, slope, graph.SGD(lw))
 	if m.Choice("update", "together", "weights-first") == "weights-first" {
 		weights = nextW
 	}
@@ -66,6 +79,9 @@ func attentionNetwork(m *graph.Model, nodes graph.Expr) {
 
 // teacher returns the values that the outputs are trained towards.
 func teacher(m *graph.Model, out graph.Expr) graph.Expr {
+	if m.Task() == graph.Regress {
+		return m.Target()
+	}
 	absent := graph.Const(m.Float("absent", -1))
 	if m.Choice("teacher", "humble", "strict") == "strict" {
 		return layers.StrictTeacher(m.Target(), absent)
@@ -74,7 +90,7 @@ func teacher(m *graph.Model, out graph.Expr) graph.Expr {
 }
 
 func attentionLimits(m *graph.Model) []graph.Constraint {
-	switch m.Choice("attention", "nonnegative", "sum1", "free") {
+	switch byTask(m, "attention", "nonnegative", "sum1", "free") {
 	case "nonnegative":
 		return []graph.Constraint{graph.NonNegative()}
 	case "sum1":

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.org/akin/internal/ir"
+	"example.org/akin/internal/symbolic"
 )
 
 // Sum adds along the given axes, or along all if none is given. An axis counts
@@ -29,7 +30,7 @@ func (e Expr) reduce(op ir.Op, axes []int) Expr {
 		if len(axes) == 0 {
 			return ir.Reduce(op, e.term), nil
 		}
-		gone, err := e.axes(op.String(), axes)
+		gone, err := e.axes(opName(op), axes)
 		keep := slices.DeleteFunc(ir.Leading(len(e.term.Shape)), func(axis int) bool { return slices.Contains(gone, axis) })
 		return ir.Reduce(op, e.term, keep...), err
 	}, e)
@@ -135,6 +136,20 @@ func (e Expr) At(i int) Expr {
 			return nil, fmt.Errorf("at: %v has no index %d", e, i)
 		}
 		return ir.Reduce(ir.Sum, onlyAt(e.term, (i+n)%n), ir.Leading(len(e.term.Shape))[1:]...), nil
+	}, e)
+}
+
+// Slice returns the elements or rows from index from up to, and not including, to.
+func (e Expr) Slice(from, to int) Expr {
+	return derive(func() (*ir.Node, error) {
+		if len(e.term.Shape) == 0 || from < 0 || from >= to || to > e.Len() {
+			return nil, fmt.Errorf("slice: %v has nothing from index %d up to %d", e, from, to)
+		}
+		positions := make([]float64, to-from)
+		for i := range positions {
+			positions[i] = float64(from + i)
+		}
+		return symbolic.Gather(e.term, 0, positions), nil
 	}, e)
 }
 

@@ -1,9 +1,11 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"example.org/akin/internal/ir"
@@ -47,11 +49,11 @@ func (m *Model) Errorf(format string, args ...any) {
 	m.err = &Error{File: frame.File, Line: frame.Line, Err: fmt.Errorf(format, args...)}
 }
 
-// inLibrary reports whether a frame is in graph or layers, and so is not the
-// line that a user wants to hear about.
+// libraries begin the names of the functions whose lines a user does not want to hear about.
+var libraries = []string{"example.org/akin/graph.", "example.org/akin/layers.", "gorgonia.org/", "runtime."}
+
 func inLibrary(frame runtime.Frame) bool {
-	return strings.HasPrefix(frame.Function, "example.org/akin/graph.") ||
-		strings.HasPrefix(frame.Function, "example.org/akin/layers.")
+	return slices.ContainsFunc(libraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
 }
 
 // reject records a mistake in the settings or the data, which no line made.
@@ -90,9 +92,7 @@ func (m *Model) add(term *ir.Node) Expr {
 	}
 	err := checkShape(term.Shape)
 	for _, arg := range term.Args {
-		if err == nil {
-			err = checkShape(arg.Shape)
-		}
+		err = cmp.Or(err, checkShape(arg.Shape))
 	}
 	if err == nil && m.nodes.Len() > MaxOperations {
 		err = fmt.Errorf("the model has more than the limit of %d operations; work on whole tensors instead of looping", MaxOperations)

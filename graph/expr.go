@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,9 +28,15 @@ func (e Expr) Model() *Model { return e.model }
 
 // Node returns e as a gorgonia node, for use with gorgonia's own operations.
 // [Model.Wrap] takes the result back. It is nil for a [Const].
+//
+// In a definition it calls gorgonia.UseNonStable, which holds for the whole
+// process: gorgonia's rewriting of Log(1+x) frees a node that is still in use.
 func (e Expr) Node() *gorgonia.Node {
 	if e.model == nil {
 		return nil
+	}
+	if e.model.defining {
+		gorgonia.UseNonStable()
 	}
 	return e.model.nodes.Node(e.term)
 }
@@ -47,30 +54,6 @@ func (e Expr) Len() int { return append(e.Shape(), 1)[0] }
 
 // Size returns the number of elements.
 func (e Expr) Size() int { return ir.Size(e.Shape()) }
-
-// Values returns e's elements in row-major order, for a definition whose
-// structure depends on them. It is a mistake unless e is made of constants and
-// exemplars alone.
-func (e Expr) Values() []float64 {
-	if !e.model.owns(e) {
-		return nil
-	}
-	values := map[*ir.Node][]float64{}
-	for _, n := range ir.Sorted(e.term) {
-		if n.Op == ir.BatchSum || n.Op == ir.Leaf && n.Values == nil {
-			e.model.Errorf("values: %v is not known until the model runs", e)
-			return nil
-		}
-		args := make([][]float64, len(n.Args))
-		for i, arg := range n.Args {
-			args[i] = values[arg]
-		}
-		if values[n] = n.Values; n.Op != ir.Leaf {
-			values[n] = ir.Eval(n, args...)
-		}
-	}
-	return slices.Clone(values[e.term])
-}
 
 // String gives e's name, or the operation that made it, and its shape.
 func (e Expr) String() string {
@@ -94,8 +77,15 @@ func (e Expr) name() string {
 	case ir.Const:
 		return fmt.Sprint(e.term.Value)
 	}
-	return "the result of " + e.term.Op.String()
+	return "the result of " + opName(e.term.Op)
 }
+
+// opNames are the names that users know, where they differ from the primitives' own.
+var opNames = map[ir.Op]string{
+	ir.Max: "maximum", ir.Min: "minimum", ir.MaxOver: "max", ir.IfLess: "less or greater", ir.IfEqual: "where or equal", ir.Stop: "stopgradient",
+}
+
+func opName(op ir.Op) string { return cmp.Or(opNames[op], op.String()) }
 
 // derive makes the expression that build returns, unless there is a mistake in
 // the operands, in build, or earlier in their model.
@@ -128,7 +118,7 @@ func elementwise(op ir.Op, operands ...Expr) Expr {
 					_, ok := commonShape(o.term.Shape, e.term.Shape)
 					return !ok
 				})
-				return nil, fmt.Errorf("%v: the shapes of %v and %v do not broadcast", op, operands[other], e)
+				return nil, fmt.Errorf("%v: the shapes of %v and %v do not broadcast", opName(op), operands[other], e)
 			}
 		}
 		args := make([]*ir.Node, len(operands))

@@ -52,6 +52,7 @@ type Model struct {
 	spec      Spec
 	nodes     *symbolic.Graph
 	foreign   bool // the graph is someone else's
+	defining  bool // Build is running the definition
 	equations ir.Model
 	info      Info
 	err       error
@@ -77,10 +78,14 @@ func Build(define Definition, spec Spec) (m *Model, err error) {
 	defer symbolic.Building.Unlock()
 
 	built := newModel(symbolic.New(), spec)
+	built.defining = true
 	defer func() {
-		// After a mistake, shapes are meaningless and may trip the definition.
-		if built.err != nil {
-			_ = recover()
+		// Gorgonia reports mistakes by panicking. After one of ours, shapes are
+		// meaningless and may trip the definition, and the first is kept.
+		if cause := recover(); cause != nil {
+			built.Errorf("%v", cause)
+		}
+		if built.defining = false; built.err != nil {
 			m, err = nil, built.err
 		}
 	}()
@@ -116,11 +121,17 @@ func (m *Model) finish() {
 			m.reject("unknown setting %q; the model has: %s", name, strings.Join(m.declared, ", "))
 		}
 	}
+	// Other settings may switch off a part of the model that the preset is about.
+	for _, name := range slices.Sorted(maps.Keys(m.info.Presets[m.spec.Preset])) {
+		if len(m.spec.Settings) == 0 && !slices.Contains(m.declared, name) {
+			m.reject("preset %s has the unknown setting %q; the model has: %s", m.spec.Preset, name, strings.Join(m.declared, ", "))
+		}
+	}
 	if m.equations.Output == nil {
-		m.reject("the model declares no output")
+		m.reject("the model declares no output; call m.Output")
 	}
 	if _, asked := m.data["present"]; m.spec.Missing && !asked {
-		m.reject("some features are missing, and the model does not ask which are present")
+		m.reject("some features are missing, and the model does not ask which are present; see Present")
 	}
 }
 
@@ -141,12 +152,14 @@ func (m *Model) Wrap(node *gorgonia.Node) Expr {
 		switch {
 		case node == nil:
 			return nil, errors.New("wrap: the node is nil")
+		case node.Graph() == nil:
+			return nil, errors.New("wrap: the node is a constant outside any graph; use Const or Model.Constant")
 		case node.Graph() != m.nodes.Gorgonia():
 			return nil, errors.New("wrap: the node belongs to another graph")
 		case node.Dtype() != tensor.Float64:
 			return nil, errors.New("wrap: the node must hold float64")
 		case !m.foreign:
-			return m.nodes.Term(node)
+			return m.nodes.Read(node, checkShape)
 		}
 		term := ir.NewLeaf(ir.Data, node.Name(), node.Shape()...)
 		m.nodes.Bind(term, node)

@@ -143,6 +143,8 @@ func (s *Setting) flatten(decoded any, shape []int) error {
 func (s Setting) fill(shape []int) ([]float64, error) {
 	isOne := func(length int) bool { return length == 1 }
 	switch {
+	case s.values == nil && len(shape) > 0:
+		return nil, fmt.Errorf("expected a number, or an array of shape %v in brackets, such as [0.2,0.8]; found %q", shape, s.word)
 	case s.values == nil:
 		return nil, fmt.Errorf("expected a number, found %q", s.word)
 	case !allFinite(s.values):

@@ -4,6 +4,7 @@
 package symbolic
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -102,14 +103,26 @@ func (g *Graph) input(term *ir.Node) *gorgonia.Node {
 	return node
 }
 
+// Read is Term for a user's node. It passes the shape of every value to check.
+func (g *Graph) Read(node *gorgonia.Node, check func(shape []int) error) (*ir.Node, error) {
+	term, err := g.Term(node)
+	for _, n := range ir.Sorted(term) {
+		err = cmp.Or(err, check(n.Shape))
+	}
+	return term, err
+}
+
 // Term returns the expression that node computes.
 func (g *Graph) Term(node *gorgonia.Node) (*ir.Node, error) {
 	if term, ok := g.terms[node]; ok {
 		return term, nil
 	}
+	if err := refuse(node); err != nil {
+		return nil, err
+	}
 	var args []*ir.Node
-	for children := g.graph.From(node.ID()); children.Next(); {
-		arg, err := g.Term(children.Node().(*gorgonia.Node))
+	for _, child := range children(node) {
+		arg, err := g.Term(child)
 		if err != nil {
 			return nil, err
 		}
@@ -121,6 +134,14 @@ func (g *Graph) Term(node *gorgonia.Node) (*ir.Node, error) {
 	}
 	g.terms[node] = term
 	return term, nil
+}
+
+func children(node *gorgonia.Node) []*gorgonia.Node {
+	var nodes []*gorgonia.Node
+	for from := node.Graph().From(node.ID()); from != nil && from.Next(); {
+		nodes = append(nodes, from.Node().(*gorgonia.Node))
+	}
+	return nodes
 }
 
 // read expresses node, whose children compute args, in primitives.

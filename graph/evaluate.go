@@ -1,0 +1,97 @@
+package graph
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.org/akin/internal/ir"
+)
+
+// evaluate computes root slowly and plainly, from the values in known, and adds
+// to them. It returns nil if a value is lacking.
+func evaluate(root *ir.Node, known map[*ir.Node][]float64) []float64 {
+	for _, n := range ir.Sorted(root) {
+		switch {
+		case known[n] != nil:
+		case n.Op != ir.Leaf:
+			args := make([][]float64, len(n.Args))
+			for i, arg := range n.Args {
+				args[i] = known[arg]
+			}
+			known[n] = ir.Eval(n, args...)
+		case n.Values == nil:
+			return nil
+		default:
+			known[n] = n.Values
+		}
+	}
+	return known[root]
+}
+
+// Values returns e's elements in row-major order, for a definition whose
+// structure depends on them. It is a mistake unless e is made of constants and
+// exemplars alone.
+func (e Expr) Values() []float64 {
+	if !e.model.owns(e) {
+		return nil
+	}
+	values := evaluate(e.term, map[*ir.Node][]float64{})
+	if values == nil || slices.ContainsFunc(ir.Sorted(e.term), func(n *ir.Node) bool { return n.Op == ir.BatchSum }) {
+		e.model.Errorf("values: %v is not known until the model runs", e)
+		return nil
+	}
+	return slices.Clone(values)
+}
+
+// maxProbed is the most elements, in all its values, of a model that [Model.CheckOutput] tries.
+const maxProbed = 5_000_000
+
+// CheckOutput returns an error if the task needs probabilities, and the output on
+// a made-up first or second trial is something else. It lets a very large model pass.
+func (m *Model) CheckOutput() error {
+	eq := &m.equations
+	roots, size := []*ir.Node{eq.Output}, 0
+	for _, v := range eq.Variables {
+		roots = append(roots, v.Start, v.Next)
+	}
+	for _, n := range ir.Sorted(roots...) {
+		size += n.Size()
+	}
+	if m.spec.Task == Regress || eq.Output == nil || size > maxProbed {
+		return nil
+	}
+	given := map[*ir.Node][]float64{
+		eq.Input:   slices.Repeat([]float64{0.5}, m.spec.Inputs),
+		eq.Present: slices.Repeat([]float64{1}, m.spec.Inputs),
+		eq.Target:  append([]float64{1}, make([]float64, m.spec.Targets-1)...),
+	}
+	if exemplars, ok := m.data["exemplars"]; ok {
+		given[eq.Input] = exemplars.term.Values[:m.spec.Inputs]
+	}
+	for _, free := range eq.Free {
+		given[free.Leaf] = free.Values
+	}
+	for _, random := range eq.Random {
+		given[random.Leaf] = slices.Repeat([]float64{0.6}, random.Leaf.Size())
+	}
+	known := maps.Clone(given)
+	for _, v := range eq.Variables {
+		given[v.Leaf] = evaluate(v.Start, known)
+	}
+	for range 2 {
+		known = maps.Clone(given)
+		if p := evaluate(eq.Output, known); floats.Min(p) < -1e-9 || math.Abs(floats.Sum(p)-1) > shareTolerance {
+			return fmt.Errorf("output: expected probabilities that add up to 1, found values such as %.3g; use a choice rule, such as Softmax", p[:min(len(p), 5)])
+		}
+		for _, v := range eq.Variables {
+			if v.Next != nil {
+				given[v.Leaf] = evaluate(v.Next, known)
+			}
+		}
+	}
+	return nil
+}

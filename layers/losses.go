@@ -21,7 +21,9 @@ func HumbleTeacher(out, target, absent graph.Expr) graph.Expr {
 
 // HumbleError is the [SquaredError] from a [HumbleTeacher] whose absent is -1.
 func HumbleError(out, target graph.Expr) graph.Expr {
-	return SquaredError(out, HumbleTeacher(out, target, graph.Const(-1)))
+	// With no constant teacher in it, so that its second derivative is right too.
+	shortfall := graph.Const(1).Sub(out.Mul(StrictTeacher(target, graph.Const(-1))))
+	return ReLU(shortfall).Square().Sum().Scale(0.5)
 }
 
 // CrossEntropy returns -Σ target log softmax(logits), without overflow.

@@ -3,54 +3,27 @@ package models_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/tensor"
 
 	"example.org/akin/graph"
+	"example.org/akin/internal/modeltest"
 	"example.org/akin/layers/models"
 	"example.org/akin/train"
 )
 
-var engines = []train.Engine{train.Compiled, train.AVX2, train.Portable, train.Tape}
-
-func matrix(columns int, values ...float64) *tensor.Dense {
-	return tensor.New(tensor.WithShape(len(values)/columns, columns), tensor.WithBacking(values))
-}
+var matrix = modeltest.Matrix
 
 // run shows one learner the rows of input in order, and returns its values.
 func run(t *testing.T, define graph.Definition, spec graph.Spec, input, target *tensor.Dense, plan train.Plan, free []float64, engine train.Engine) []float64 {
 	t.Helper()
-	examples, err := train.NewExamples(input, target)
-	if err != nil {
-		t.Fatal(err)
-	}
+	examples := modeltest.Must(train.NewExamples(input, target))
 	shapes := examples.Spec(graph.Study)
 	spec.Inputs, spec.Targets, spec.Missing = shapes.Inputs, shapes.Targets, shapes.Missing
-	model, err := graph.Build(define, spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan.PerTrial, plan.Learners = true, 1
-	population, err := train.NewPopulation(model, examples, plan, train.Options{Engine: engine})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var values []float64
-	err = population.Run(t.Context(), 1, func(_ int, l *train.Learner) {
-		l.Free = free
-		for row := range examples.Len() {
-			l.Trials = append(l.Trials, int32(row))
-		}
-	}, func(_ int, r *train.Result) error {
-		values = slices.Clone(r.Values)
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return values
+	return modeltest.Trials(t, modeltest.Must(graph.Build(define, spec)), examples, plan, engine, free...)
 }
 
 func TestGCMFarFromEveryExemplar(t *testing.T) {
@@ -58,7 +31,7 @@ func TestGCMFarFromEveryExemplar(t *testing.T) {
 	// beyond both exemplars has odds of exp(c gamma gap) however far it lies.
 	spec := graph.Spec{Exemplars: matrix(1, 0, 1000), ExemplarTargets: matrix(3, 1, 0, 0, 0, 1, 0)}
 	plan := train.Plan{Measures: []string{train.Output}, Vary: []string{"c", "gamma", "r", "q", "bias"}, Slopes: true}
-	for _, engine := range engines {
+	for _, engine := range modeltest.Engines {
 		for _, c := range []struct{ gamma, bias, p float64 }{
 			{1, 0.5, 0}, {0.001, 0.5, 1 / (1 + math.Exp(2))}, {1, 1, 1},
 		} {
@@ -93,6 +66,43 @@ func TestConfiguralGeneralisesBySharedCues(t *testing.T) {
 		got := run(t, models.Configural, spec, input, matrix(2, 1, 0, 1, 0), train.Plan{Measures: []string{"out"}}, nil, train.Compiled)
 		if want := []float64{0, 0, 0.03 * shared, -0.03 * shared}; !floats.EqualApprox(got, want, 1e-14) {
 			t.Errorf("%v: got %v, want %v", probe, got, want)
+		}
+	}
+}
+
+func TestConfiguralRefusesTooManyCues(t *testing.T) {
+	for _, features := range []int{17, 64, 2000} {
+		spec := graph.Spec{Inputs: features, Targets: 2, Exemplars: matrix(features, make([]float64, features)...)}
+		if _, err := graph.Build(models.Configural, spec); err == nil || !strings.Contains(err.Error(), "limit of") {
+			t.Errorf("%d features: got %v", features, err)
+		}
+	}
+}
+
+// The formula itself, where nothing underflows.
+func TestGCMAgainstItsFormula(t *testing.T) {
+	exemplars, members, strengths := [][]float64{{0, 1}, {0.5, 0.2}, {1, 1}}, [][]float64{{1, 0}, {0.25, 0.75}, {0, 1}}, []float64{2, 1, 0.5}
+	alpha, bias, x := []float64{0.3, 0.7}, []float64{0.6, 0.4}, []float64{0.5, 0.2}
+	const c, r, q, gamma = 2.5, 3, 2, 1.7
+	want := make([]float64, 2)
+	for k := range want {
+		for j, h := range exemplars {
+			sum := alpha[0]*math.Pow(math.Abs(h[0]-x[0]), r) + alpha[1]*math.Pow(math.Abs(h[1]-x[1]), r)
+			want[k] += members[j][k] * strengths[j] * math.Exp(-c*math.Pow(sum, float64(q)/r))
+		}
+		want[k] = bias[k] * math.Pow(want[k], gamma)
+	}
+	floats.Scale(1/floats.Sum(want), want)
+	spec := graph.Spec{
+		Exemplars: matrix(2, slices.Concat(exemplars...)...), ExemplarTargets: matrix(2, slices.Concat(members...)...), Strengths: strengths,
+		Settings: graph.Settings{
+			"c": graph.Number(c), "r": graph.Number(r), "q": graph.Number(q), "gamma": graph.Number(gamma), "alpha": graph.Array(alpha), "bias": graph.Array(bias),
+		},
+	}
+	for _, engine := range modeltest.Engines {
+		got := run(t, models.GCM, spec, matrix(2, x...), matrix(2, 1, 0), train.Plan{Measures: []string{train.Output}}, nil, engine)
+		if !modeltest.Close(got, want, 1e-13) {
+			t.Errorf("%v: got %v, want %v", engine, got, want)
 		}
 	}
 }

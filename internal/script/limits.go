@@ -11,7 +11,7 @@ import (
 
 // Limits on a model file.
 const (
-	maxSource = 1 << 20   // bytes of text
+	maxSource = 1 << 18   // bytes of text
 	maxSteps  = 2_000_000 // of Starlark's interpreter
 	maxValue  = 1_000_000 // elements of a list or characters of a string, nested ones included
 	maxWork   = 5_000_000 // elements and characters that all operations handle together
@@ -100,6 +100,13 @@ func (r *run) guards() starlark.StringDict {
 	return guards
 }
 
+// notForExprs has advice for Starlark's own functions, which need plain numbers.
+var notForExprs = map[string]string{
+	"abs": "abs is for plain numbers; write x.Abs()",
+	"max": "max is for plain numbers; write x.Max() or x.Maximum(y)",
+	"min": "min is for plain numbers; write x.Min() or x.Minimum(y)",
+}
+
 func (r *run) guardedCall(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 	function, args := args[0], args[1:]
 	// The file's own functions are guarded within, and len and append do not look inside.
@@ -117,8 +124,8 @@ func (r *run) guardedCall(thread *starlark.Thread, _ *starlark.Builtin, args sta
 		if err := r.spend(size); err != nil {
 			return nil, err
 		}
-		if name := builtin.Name(); (name == "max" || name == "min") && slices.ContainsFunc(args, func(v starlark.Value) bool { return v.Type() == "Expr" }) {
-			return nil, errors.New(compareHint)
+		if hint := notForExprs[builtin.Name()]; hint != "" && slices.ContainsFunc(args, func(v starlark.Value) bool { return v.Type() == "Expr" }) {
+			return nil, errors.New(hint)
 		}
 	}
 	return starlark.Call(thread, function, slices.Clone(args), named)
@@ -172,6 +179,7 @@ func product(a, b int) int { return int(min(float64(a)*float64(b), maxValue+1)) 
 func weight(v starlark.Value, depth int) int {
 	total := 1
 	switch v := v.(type) {
+	case expr:
 	case starlark.Int:
 		if _, small := v.Int64(); !small {
 			total += v.BigInt().BitLen()

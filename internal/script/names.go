@@ -36,27 +36,33 @@ var functions = map[string]any{
 		return graph.Constraint{Name: name, Apply: apply}
 	},
 
-	"ContextChoice":   layers.ContextChoice,
-	"CrossEntropy":    layers.CrossEntropy,
-	"Cues":            layers.Cues,
-	"Dense":           layers.Dense,
-	"Distance":        layers.Distance,
-	"Exemplar":        layers.Exemplar,
-	"Gaps":            layers.Gaps,
-	"HumbleError":     layers.HumbleError,
-	"HumbleTeacher":   layers.HumbleTeacher,
-	"Luce":            layers.Luce,
-	"Minkowski":       layers.Minkowski,
-	"NoisyChoice":     layers.NoisyChoice,
-	"Prototypes":      layers.Prototypes,
-	"RBF":             layers.RBF,
-	"ReLU":            layers.ReLU,
-	"Sigmoid":         layers.Sigmoid,
-	"Softmax":         layers.Softmax,
-	"SquaredDistance": layers.SquaredDistance,
-	"SquaredError":    layers.SquaredError,
-	"StrictTeacher":   layers.StrictTeacher,
-	"Tanh":            layers.Tanh,
+	"ContextChoice":       layers.ContextChoice,
+	"CrossEntropy":        layers.CrossEntropy,
+	"Cues":                layers.Cues,
+	"Dense":               layers.Dense,
+	"Distance":            layers.Distance,
+	"Exemplar":            layers.Exemplar,
+	"Gaps":                layers.Gaps,
+	"Gaussian":            layers.Gaussian,
+	"HumbleError":         layers.HumbleError,
+	"HumbleTeacher":       layers.HumbleTeacher,
+	"InverseMultiquadric": layers.InverseMultiquadric,
+	"Luce":                layers.Luce,
+	"Minkowski":           layers.Minkowski,
+	"Multiquadric":        layers.Multiquadric,
+	"NoisyChoice":         layers.NoisyChoice,
+	"NormalisedGaussian":  layers.NormalisedGaussian,
+	"Prototypes":          layers.Prototypes,
+	"RBF":                 layers.RBF,
+	"Radii":               layers.Radii,
+	"ReLU":                layers.ReLU,
+	"Sigmoid":             layers.Sigmoid,
+	"Softmax":             layers.Softmax,
+	"SquaredDistance":     layers.SquaredDistance,
+	"SquaredError":        layers.SquaredError,
+	"StrictTeacher":       layers.StrictTeacher,
+	"Tanh":                layers.Tanh,
+	"ThinPlate":           layers.ThinPlate,
 }
 
 var constants = map[string]int{
@@ -80,11 +86,12 @@ func (r *run) globals() starlark.StringDict {
 }
 
 // methods lists the methods of t whose arguments and results a file can hold.
+// DOT is for a finished model.
 func methods(t reflect.Type) []string {
 	var names []string
 	for method := range t.Methods() {
 		types := slices.AppendSeq(slices.Collect(method.Type.Ins())[1:], method.Type.Outs())
-		if !slices.ContainsFunc(types, func(t reflect.Type) bool { return describe(t) == "" }) {
+		if method.Name != "DOT" && !slices.ContainsFunc(types, func(t reflect.Type) bool { return describe(t) == "" }) {
 			names = append(names, method.Name)
 		}
 	}

@@ -43,8 +43,11 @@ func Parse(name, source string) (graph.Definition, error) {
 	f := file{name, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\uFEFF"))}
 	program, err := f.compile()
 	if mistake, ok := errors.AsType[syntax.Error](err); ok {
-		if strings.Contains(f.line(mistake.Pos), "**") {
-			mistake.Msg += "; " + powerHint
+		for _, habit := range habits {
+			if strings.Contains(f.line(mistake.Pos), habit.text) {
+				mistake.Msg += "; " + habit.hint
+				break
+			}
 		}
 		return nil, f.errorAt(mistake.Pos, errors.New(mistake.Msg))
 	}
@@ -57,7 +60,20 @@ func Parse(name, source string) (graph.Definition, error) {
 	return func(m *graph.Model) { f.define(program, m) }, nil
 }
 
+// habits are what people bring from Python and R, and Starlark cannot parse.
+var habits = []struct{ text, hint string }{
+	{"**", powerHint},
+	{"@", "for a matrix product, write w.Dot(x)"},
+	{"%*%", "for a matrix product, write w.Dot(x)"},
+	{"import ", "a model file imports nothing; every operation and layer is there already"},
+}
+
 func (f file) compile() (*starlark.Program, error) {
+	// Starlark would take it for the end of the file, and ignore the rest.
+	if before, _, found := strings.Cut(f.source, "\x00"); found {
+		at := syntax.Position{Line: int32(1 + strings.Count(before, "\n"))}
+		return nil, syntax.Error{Pos: at, Msg: "found a NUL character; save the file as UTF-8 text"}
+	}
 	options := syntax.FileOptions{While: true, TopLevelControl: true, GlobalReassign: true}
 	tree, err := options.Parse(f.name, f.source, 0)
 	if err != nil {
@@ -95,8 +111,9 @@ type run struct {
 	thread *starlark.Thread
 	work   int // elements handled so far
 
-	err   error              // the first mistake
-	stack starlark.CallStack // where it was made
+	err    error              // the first mistake
+	stack  starlark.CallStack // where it was made
+	output starlark.CallStack // where the output was declared
 }
 
 func (f file) define(program *starlark.Program, m *graph.Model) {
@@ -108,6 +125,12 @@ func (f file) define(program *starlark.Program, m *graph.Model) {
 	_, err := program.Init(r.thread, r.globals())
 	if mistake, ok := errors.AsType[*starlark.EvalError](err); ok && r.err == nil {
 		r.err, r.stack = errors.New(mistake.Msg), mistake.CallStack
+		if strings.HasPrefix(mistake.Msg, "Expr index: got tuple") {
+			r.err = errors.New("an Expr takes one index at a time; write w[i][j], or w.Transpose()[j] for a column")
+		}
+	}
+	if r.err == nil {
+		r.err, r.stack = m.CheckOutput(), r.output
 	}
 	if r.err == nil {
 		return

@@ -59,7 +59,8 @@ type expr struct {
 var (
 	_ starlark.HasBinary  = expr{}
 	_ starlark.HasUnary   = expr{}
-	_ starlark.Indexable  = expr{}
+	_ starlark.Sliceable  = expr{}
+	_ starlark.Iterable   = expr{}
 	_ starlark.Comparable = expr{}
 )
 
@@ -89,6 +90,32 @@ func (e expr) CompareSameType(syntax.Token, starlark.Value, int) (bool, error) {
 func (e expr) Index(i int) starlark.Value {
 	element, _ := e.run.expr(e.At(i)) // after a mistake, the run stops at its next step
 	return element
+}
+
+func (e expr) Slice(from, to, step int) starlark.Value {
+	if step != 1 {
+		e.run.model.Errorf("slice: the step must be 1")
+	}
+	part, _ := e.run.expr(e.Expr.Slice(from, to))
+	return part
+}
+
+func (e expr) Iterate() starlark.Iterator { return &rows{of: e} }
+
+// rows goes along the first axis of an Expr.
+type rows struct {
+	of   expr
+	next int
+}
+
+func (r *rows) Done() {}
+
+func (r *rows) Next(row *starlark.Value) bool {
+	if r.next == r.of.Len() || r.of.run.err != nil {
+		return false
+	}
+	*row, r.next = r.of.Index(r.next), r.next+1
+	return true
 }
 
 func (e expr) Unary(op syntax.Token) (starlark.Value, error) {

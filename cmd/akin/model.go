@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ type model struct {
 	source string // of a model file; empty for a built-in model
 }
 
+var errNoModelFile = errors.New("the name of a model file ends in .star")
+
 // loadModel finds a built-in model by its name, or reads a model file.
 func loadModel(name string) (model, error) {
 	define, err := models.Named(strings.ToLower(name))
@@ -29,7 +32,7 @@ func loadModel(name string) (model, error) {
 		if _, missing := os.Stat(name + ".star"); missing == nil {
 			return model{}, fmt.Errorf("unknown model %q; for the model file, write %s.star", name, name)
 		}
-		return model{}, fmt.Errorf("%w; the name of a model file ends in .star", err)
+		return model{}, fmt.Errorf("%w; %w", err, errNoModelFile)
 	}
 	source, err := script.ReadFile(name)
 	if err != nil {

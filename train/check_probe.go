@@ -62,7 +62,7 @@ func newProber(model *graph.Model, c claim, examples *Examples, options Options,
 	p.machine = p.NewMachine(1)
 	p.draw(p.machine.Memory(), 0, options.Seed, 0)
 	p.feed = engine.Feed{Orders: [][]int32{{0}}, Steps: 1, Outputs: [][]float64{{0, 0}}}
-	p.feed.Columns, err = p.columns(examples)
+	p.feed.Table, err = p.table(examples)
 	return p, err
 }
 

@@ -15,7 +15,7 @@ const (
 	mostRounds  = 300
 	firstRadius = 0.1  // of a walker's first step
 	leastStep   = 1e-9 // a walker that cannot go this far is at a kink
-	leastGain   = 1e-6 // over the last few rounds, for a walker to go on
+	leastGain   = 1e-4 // over the last few rounds, for a walker to go on
 	memory      = 4    // rounds over which a gain is measured
 	patience    = 10   // a walker stops if this many such gains would not bring it level with the best
 	sameValley  = 0.01 // walkers this close follow the lower one
@@ -23,14 +23,14 @@ const (
 
 // dampings multiply a walker's damping in each round. All are tried side by side,
 // which costs less than the slopes do, and steps over small ridges.
-var dampings = []float64{1.0 / 100, 1.0 / 10, 1, 10}
+var dampings = []float64{1.0 / 30, 1.0 / 2, 10}
 
 // A walker goes downhill from one start.
 type walker struct {
 	Point
 	shape     *Shape // nil once the walker has moved
 	damping   float64
-	history   []float64 // of its values
+	history   []Point
 	converged bool
 	leader    *walker // that it has joined
 }
@@ -43,13 +43,14 @@ func (w *walker) last() *walker {
 	return w
 }
 
-// descend takes Levenberg-Marquardt steps from all starts in lock step.
-func (s *searcher) descend(ctx context.Context, starts []Point) ([]*walker, error) {
-	all := make([]*walker, len(starts))
-	for i, start := range starts {
-		all[i] = &walker{Point: start, history: []float64{start.Value}}
+// descend takes Levenberg-Marquardt steps from all starts in lock step. It returns
+// their walkers, and any that had finished before, lowest first.
+func (s *searcher) descend(ctx context.Context, starts []Point, finished ...*walker) ([]*walker, error) {
+	var active []*walker
+	for _, start := range starts {
+		active = append(active, &walker{Point: start, history: []Point{start}})
 	}
-	active := slices.Clone(all)
+	all := slices.Concat(finished, active)
 	for round := 0; round < mostRounds && len(active) > 0; round++ {
 		if err := s.survey(ctx, active); err != nil {
 			return nil, err
@@ -59,13 +60,14 @@ func (s *searcher) descend(ctx context.Context, starts []Point) ([]*walker, erro
 			for _, factor := range dampings {
 				places = append(places, w.step(w.damping*factor))
 			}
+			places = append(places, w.stride())
 		}
 		tried, err := s.evaluate(ctx, places)
 		if err != nil {
 			return nil, err
 		}
 		for i, w := range active {
-			w.move(tried[i*len(dampings):][:len(dampings)])
+			w.move(tried[i*(len(dampings)+1):][:len(dampings)+1])
 		}
 		slices.SortStableFunc(all, func(a, b *walker) int { return lower(a.Point, b.Point) })
 		active = slices.DeleteFunc(active, func(w *walker) bool { return w.finished(all) })
@@ -144,7 +146,20 @@ func (w *walker) step(damping float64) []float64 {
 	return to
 }
 
-// move takes the best of the steps that were tried, if any goes down.
+// stride returns the place that the walker's last few moves, made again, would
+// reach. It gets along a valley that steps only zigzag or creep down.
+func (w *walker) stride() []float64 {
+	if len(w.history) == 1 {
+		return w.step(w.damping / 1000)
+	}
+	to := slices.Clone(w.At)
+	for i, x := range w.earlier().At {
+		to[i] = clip(2*to[i] - x)
+	}
+	return to
+}
+
+// move goes to the best of the places tried, one for each damping and then the stride, if it is lower.
 func (w *walker) move(tried []Point) {
 	best := 0
 	for i, p := range tried {
@@ -153,23 +168,28 @@ func (w *walker) move(tried []Point) {
 		}
 	}
 	if !(tried[best].Value < w.Value) {
-		w.converged = floats.Distance(tried[len(tried)-1].At, w.At, 2) < leastStep
 		// Go straight to dampings that shorten the step, however slight they have become.
-		length := floats.Distance(tried[len(tried)-1].At, w.At, 2)
-		w.damping = max(w.damping*1e4, floats.Norm(w.shape.Gradient, 2)/max(length, leastStep))
+		length := floats.Distance(tried[len(dampings)-1].At, w.At, 2)
+		w.damping = max(w.damping*1e3, floats.Norm(w.shape.Gradient, 2)/max(length, leastStep))
+		w.converged = length < leastStep
 		return
 	}
-	w.Point, w.shape, w.damping = tried[best], nil, max(w.damping*dampings[best], 1e-9)
-	w.history = append(w.history, w.Value)
+	if best < len(dampings) {
+		w.damping = max(w.damping*dampings[best], 1e-9)
+	}
+	w.Point, w.shape, w.history = tried[best], nil, append(w.history, tried[best])
 	w.converged = w.gain() < leastGain
 }
+
+// earlier returns where the walker was a few moves ago.
+func (w *walker) earlier() Point { return w.history[max(len(w.history)-1-memory, 0)] }
 
 // gain returns how far the walker has come down in its last few moves.
 func (w *walker) gain() float64 {
 	if len(w.history) <= memory {
 		return math.Inf(1)
 	}
-	return w.history[len(w.history)-1-memory] - w.Value
+	return w.earlier().Value - w.Value
 }
 
 // finished reports whether a walker need go no further, given all of them, lowest first.

@@ -50,6 +50,7 @@ const Agreement = 0.1
 type searcher struct {
 	Objective
 	random  *rand.Rand
+	spacing float64 // between starts
 	visited []Point
 }
 
@@ -61,7 +62,8 @@ func Minimise(ctx context.Context, objective Objective, sample [][]float64, star
 		return Result{}, err
 	}
 	s.sort()
-	first := spaced(s.visited, starts, startSpacing*math.Sqrt(float64(len(sample[0]))))
+	s.spacing = startSpacing * math.Sqrt(float64(len(sample[0])))
+	first := spaced(s.visited, starts, s.spacing)
 	if len(first) == 0 {
 		return Result{Point: s.visited[0]}, nil
 	}
@@ -69,7 +71,7 @@ func Minimise(ctx context.Context, objective Objective, sample [][]float64, star
 	if err != nil {
 		return Result{}, err
 	}
-	best, err := s.polish(ctx, *slices.MinFunc(ends, func(a, b *walker) int { return lower(a.Point, b.Point) }))
+	best, err := s.polish(ctx, ends[0], starts)
 	if err != nil {
 		return Result{}, err
 	}

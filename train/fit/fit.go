@@ -17,7 +17,6 @@ import (
 	"example.org/akin/graph"
 	"example.org/akin/internal/ordered"
 	"example.org/akin/internal/search"
-	"example.org/akin/train"
 	"example.org/akin/train/study"
 )
 
@@ -26,9 +25,6 @@ const (
 	DefaultStarts = 16
 	MaxStarts     = 1000
 )
-
-// samplesPerStart is how many points of the global search there are for each start and free number.
-const samplesPerStart = 16
 
 // Options say what to fit. The zero value fits the model's usual parameters to everyone together.
 type Options struct {
@@ -122,33 +118,6 @@ func (o Options) ranges(info graph.Info) ([]Range, error) {
 	return ranges, nil
 }
 
-// bendWideAxes gives a roughly logarithmic scale to parameters that cannot be
-// negative. Rates and gains act by their order of magnitude.
-func (s space) bendWideAxes() {
-	const finest = 1e-5 // of a range that starts at 0
-	for i, a := range s {
-		if !a.Simplex && a.Low >= 0 {
-			s[i].bend = min(math.Log(a.High/cmp.Or(a.Low, finest*a.High)), 40)
-		}
-	}
-}
-
-// searchSample returns n places for the global search. Along a bent axis, half
-// are even in the logarithm and half in the value, since either may matter.
-func (s space) searchSample(n int, seed uint64) [][]float64 {
-	places := s.scatter(n, seed)
-	for _, a := range s {
-		for _, place := range places {
-			if u := &place[a.first]; a.bend > 0 && *u < 0.5 {
-				*u *= 2
-			} else if a.bend > 0 {
-				*u = math.Log1p((2**u-1)*math.Expm1(a.bend)) / a.bend
-			}
-		}
-	}
-	return places
-}
-
 // Free names the parameters that are fitted.
 func (p *Problem) Free() []string { return p.space.names() }
 
@@ -207,7 +176,11 @@ func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
 		r.Failure = ErrNoData
 		return r, nil
 	}
-	best, err := search.Minimise(ctx, onCube{scorer, p.space}, p.sample, p.starts, sim.Config().Seed)
+	sample, err := p.screen(ctx, sim)
+	if err != nil {
+		return r, err
+	}
+	best, err := search.Minimise(ctx, onCube{scorer, p.space}, sample, p.starts, sim.Config().Seed)
 	if err != nil {
 		return r, err
 	}
@@ -238,62 +211,4 @@ func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
 	}
 	p.space.assess(r.Estimates, best, information)
 	return r, err
-}
-
-func (r Result) point() []float64 {
-	point := make([]float64, len(r.Estimates))
-	for i, e := range r.Estimates {
-		point[i] = e.Value
-	}
-	return point
-}
-
-// Means returns what people did and what the fitted model does, row for row,
-// for some of this problem's results. Responses are grouped by the keys in by.
-// Observed means keep their own keys.
-func (p *Problem) Means(ctx context.Context, results []Result, by []string) (observed, predicted *study.Summary, err error) {
-	var parts []*study.Simulation
-	var points [][]float64
-	for _, r := range results {
-		if r.Failure == nil {
-			parts, points = append(parts, p.parts[r.part]), append(points, r.point())
-		}
-	}
-	if parts == nil {
-		return nil, nil, errors.New("there is no fit to show")
-	}
-	fitted, err := p.sim.Given(p.space.names(), parts, points)
-	if err != nil {
-		return nil, nil, err
-	}
-	if whole := p.sim.Observed(); whole != nil {
-		observed = &study.Summary{Keys: whole.Keys, Columns: whole.Columns}
-		for _, part := range parts {
-			observed.Rows = append(observed.Rows, part.Observed().Rows...)
-		}
-	} else if observed, err = fitted.Responded(by); err != nil {
-		return nil, nil, err
-	}
-	all, err := fitted.Summarize(ctx, observed.Keys, train.Error, train.Output)
-	if err != nil {
-		return nil, nil, err
-	}
-	return observed, aligned(all, observed), nil
-}
-
-// aligned returns the rows and columns of all that like has, in like's order.
-func aligned(all, like *study.Summary) *study.Summary {
-	byKey := map[string][]float64{}
-	for _, row := range all.Rows {
-		byKey[fmt.Sprintf("%q", row.Key)] = row.Values
-	}
-	result := &study.Summary{Keys: like.Keys, Columns: like.Columns}
-	for _, row := range like.Rows {
-		from, values := byKey[fmt.Sprintf("%q", row.Key)], make([]float64, len(like.Columns))
-		for i, name := range like.Columns {
-			values[i] = from[slices.Index(all.Columns, name)]
-		}
-		result.Rows = append(result.Rows, study.Row{Key: row.Key, Values: values})
-	}
-	return result
 }

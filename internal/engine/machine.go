@@ -23,11 +23,12 @@ func (p *kernelProgram) Place(leaf *ir.Node) Place {
 	return Place{Offsets: p.Leaves[leaf].Elements, Lane: p.Leaves[leaf].Lane}
 }
 
+const cacheLine = 8 // floats
+
 // allocateAligned returns memory that starts on a cache line and shares none.
 func allocateAligned(_ *kernel.Program, _ kernel.Space, floats int) []float64 {
-	const line = 8
-	memory := make([]float64, floats+2*line)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) / 8 % line)
+	memory := make([]float64, floats+2*cacheLine)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) / 8 % cacheLine)
 	return memory[skip : skip+floats]
 }
 
@@ -77,6 +78,7 @@ type worker struct {
 	stages []func()
 	loaded int // the entry at which the tile in the scratch space starts, or -1
 	rows   []int32
+	seen   uint64 // keeps the compiler from dropping prefetch's reads
 }
 
 func (m *kernelMachine) Memory() []float64 { return m.shared }

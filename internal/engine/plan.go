@@ -14,7 +14,7 @@ const (
 
 	probeRows   = 64
 	minPartCost = 30_000 // vector operations that repay waking another thread
-	maxParts    = 32
+	maxParts    = 16
 
 	firstCache  = 3 << 10  // floats of a tile that stay in the first-level cache
 	secondCache = 40 << 10 // and in the second
@@ -118,6 +118,9 @@ func cut(step ir.Step, trial kernel.Shape) (parts, rows int, err error) {
 	if most < 8*minTileRows {
 		// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
 		most = max(max(secondCache, 2*totals)/rowSpace, min(minTileRows, trial.Rows))
+	}
+	if ceilDiv(batch, parts) <= 2*most {
+		most *= 2 // a part of one tile need not clear its totals, nor read them back
 	}
 	tiles := ceilDiv(batch, parts*max(min(most, maxTileCost/rowCost), 1))
 	if rows = ceilDiv(batch, parts*tiles); parts*tiles > 1 && rows > 8 {

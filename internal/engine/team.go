@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -76,13 +77,31 @@ func (t *team) step(first int) error {
 // work takes what parts it can, starting with those that this worker had last
 // time, whose data are likely to be in its cache.
 func (t *team) work(index int, pass int64) {
+	fetched := false
 	for i := range t.Parts {
 		part := (index*t.Parts/len(t.workers) + i) % t.Parts
 		if claim := &t.claimed[part]; claim.Load() == pass-1 && claim.CompareAndSwap(pass-1, pass) {
+			if index > 0 && !fetched {
+				t.workers[index].prefetch(t.Stages[t.stage].Reads)
+				fetched = true
+			}
 			t.workers[index].runPart(t.ctx, &t.feed, t.stage, t.first, part)
 			t.remaining.Add(-1)
 		}
 	}
+}
+
+// prefetch reads buffers that another core has just written. In one sweep the
+// cache misses overlap; spread through the arithmetic, each would be waited for.
+func (w *worker) prefetch(buffers []*kernel.Buffer) {
+	var seen uint64
+	for _, b := range buffers {
+		values := w.memory[kernel.Shared][b.Offset:][:b.Size]
+		for i := 0; i < len(values); i += cacheLine {
+			seen |= math.Float64bits(values[i])
+		}
+	}
+	w.seen = seen
 }
 
 func spinUntil(done func() bool) {

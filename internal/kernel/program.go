@@ -62,6 +62,7 @@ type Stage struct {
 	Kernels []*Kernel
 	PerTile bool      // runs on each tile of the batch, rather than once
 	Totals  []*Buffer // that it adds to, and that start from zero
+	Reads   []*Buffer // in the Shared space, that an earlier stage of each step changes
 	Answers bool      // writes the outputs
 	Cost    int       // in vector operations, roughly
 

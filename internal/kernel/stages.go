@@ -30,6 +30,11 @@ func hoist(p *Program) {
 		for _, root := range p.Stages[index].roots {
 			visit(root.value.node, index)
 		}
+		for _, n := range p.needed(index) {
+			if n.storedBefore(index) && n.pace == perStep && n.buffer.Space == Shared {
+				p.Stages[index].Reads = append(p.Stages[index].Reads, n.buffer)
+			}
+		}
 	}
 }
 

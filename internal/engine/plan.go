@@ -41,11 +41,11 @@ func plan(step ir.Step, config Config, width int) (*kernel.Program, error) {
 			}
 		}
 	}
-	if config.Trace == nil {
-		return best, nil
+	if best.Trace = config.Trace; best.Trace != nil {
+		best, _ = kernel.Lower(step, best.Shape) // again, now that the shape is settled
 	}
-	best.Trace = config.Trace
-	return kernel.Lower(step, best.Shape)
+	best.Locate()
+	return best, nil
 }
 
 // inLanes lowers a step for learners side by side, or returns nil if they do not fit.

@@ -44,8 +44,11 @@ type nest struct {
 
 	outer, body *pass
 	totals      []float64 // the reduction's results for the current run
-	// The reduction adds left, or left times right if that is set.
-	left, right *operand
+	// The reduction adds left, or left times right if that is set. If origin is
+	// set too, right stands for sign (origin - right), and so does left if squared.
+	left, right, origin *operand
+	sign                float64
+	squared             bool
 }
 
 func newNest(k *kernel.Kernel, memory *kernel.Memory, r *registers) *nest {
@@ -57,15 +60,37 @@ func newNest(k *kernel.Kernel, memory *kernel.Memory, r *registers) *nest {
 		if n.body = newPass(n, k.Kept-1, r); k.Across {
 			n.body.axis = len(k.Sizes) - 1
 		}
-		term := k.Reduction.Args[0]
-		if k.Reduction.Op != ir.Sum || term.Op != ir.Mul {
-			n.left = n.body.spread(term)
-		} else if n.left, n.right = n.body.operand(term.Args[0]), n.body.operand(term.Args[1]); n.left.uniform {
-			n.left, n.right = n.body.spread(term.Args[1]), n.left
-		}
+		n.prepareTerm(k.Reduction.Args[0])
 	}
 	n.outer.result = n.outer.spread(k.Value)
 	return n
+}
+
+// prepareTerm leaves to the summing loop as much of a term as that can do.
+func (n *nest) prepareTerm(term *kernel.Expr) {
+	if n.Reduction.Op != ir.Sum || term.Op != ir.Mul {
+		n.left = n.body.spread(term)
+		return
+	}
+	uniform := func(e *kernel.Expr) bool { return e.Op == ir.Leaf && !e.Varies(n.body.axis) }
+	for i, factor := range term.Args {
+		// A difference from a uniform value is what a distance, and its gradient, are made of.
+		if n.Across || factor.Op != ir.Sub || uniform(factor.Args[0]) == uniform(factor.Args[1]) {
+			continue
+		}
+		origin, other := factor.Args[0], factor.Args[1]
+		if n.sign = 1; uniform(other) {
+			origin, other, n.sign = other, origin, -1
+		}
+		n.origin, n.right = n.body.operand(origin), n.body.spread(other)
+		if n.left, n.squared = n.right, term.Args[1-i] == factor; !n.squared {
+			n.left = n.body.spread(term.Args[1-i])
+		}
+		return
+	}
+	if n.left, n.right = n.body.operand(term.Args[0]), n.body.operand(term.Args[1]); n.left.uniform {
+		n.left, n.right = n.body.spread(term.Args[1]), n.left
+	}
 }
 
 func (n *nest) run() {
@@ -117,6 +142,10 @@ func (n *nest) reduceAlong(count int) {
 				maxTo(totals, totals, left)
 			case n.right == nil:
 				floats.Add(totals, left)
+			case n.squared:
+				addSquaredGaps(totals, n.origin.values[0], left)
+			case n.origin != nil:
+				addScaledGaps(totals, n.sign, n.origin.values[0], n.right.values, left)
 			case n.right.uniform:
 				floats.AddScaled(totals, n.right.values[0], left)
 			default:

@@ -98,41 +98,55 @@ func maxTo(out, a, b []float64) {
 	}
 }
 
-// The loops below are the inner loops of distances, so they take four elements a turn.
-
 func shift(out []float64, by float64, x []float64) {
-	x = x[:len(out)]
-	i := 0
-	for ; i < len(out)-3; i += 4 {
-		out[i], out[i+1], out[i+2], out[i+3] = x[i]+by, x[i+1]+by, x[i+2]+by, x[i+3]+by
-	}
-	for ; i < len(out); i++ {
-		out[i] = x[i] + by
+	for i, v := range x[:len(out)] {
+		out[i] = v + by
 	}
 }
 
 func subtractFrom(out []float64, from float64, x []float64) {
-	x = x[:len(out)]
-	i := 0
-	for ; i < len(out)-3; i += 4 {
-		out[i], out[i+1], out[i+2], out[i+3] = from-x[i], from-x[i+1], from-x[i+2], from-x[i+3]
-	}
-	for ; i < len(out); i++ {
-		out[i] = from - x[i]
+	for i, v := range x[:len(out)] {
+		out[i] = from - v
 	}
 }
 
+// The loops below are the inner loops of distances, so they take four elements a turn.
+
+type four = [4]float64
+
 func addProducts(out, a, b []float64) {
-	a, b = a[:len(out)], b[:len(out)]
-	i := 0
-	for ; i < len(out)-3; i += 4 {
-		out[i] += a[i] * b[i]
-		out[i+1] += a[i+1] * b[i+1]
-		out[i+2] += a[i+2] * b[i+2]
-		out[i+3] += a[i+3] * b[i+3]
+	whole := len(out) &^ 3
+	for i := 0; i < whole; i += 4 {
+		o, x, y := (*four)(out[i:i+4]), (*four)(a[i:i+4]), (*four)(b[i:i+4])
+		o[0], o[1], o[2], o[3] = o[0]+x[0]*y[0], o[1]+x[1]*y[1], o[2]+x[2]*y[2], o[3]+x[3]*y[3]
 	}
-	for ; i < len(out); i++ {
+	for i := whole; i < len(out); i++ {
 		out[i] += a[i] * b[i]
+	}
+}
+
+func addSquaredGaps(out []float64, origin float64, a []float64) {
+	whole := len(out) &^ 3
+	for i := 0; i < whole; i += 4 {
+		o, x := (*four)(out[i:i+4]), (*four)(a[i:i+4])
+		g0, g1, g2, g3 := x[0]-origin, x[1]-origin, x[2]-origin, x[3]-origin
+		o[0], o[1], o[2], o[3] = o[0]+g0*g0, o[1]+g1*g1, o[2]+g2*g2, o[3]+g3*g3
+	}
+	for i := whole; i < len(out); i++ {
+		out[i] += (a[i] - origin) * (a[i] - origin)
+	}
+}
+
+// addScaledGaps adds sign (origin - a) b.
+func addScaledGaps(out []float64, sign, origin float64, a, b []float64) {
+	whole, from := len(out)&^3, sign*origin
+	for i := 0; i < whole; i += 4 {
+		o, x, y := (*four)(out[i:i+4]), (*four)(a[i:i+4]), (*four)(b[i:i+4])
+		g0, g1, g2, g3 := from-sign*x[0], from-sign*x[1], from-sign*x[2], from-sign*x[3]
+		o[0], o[1], o[2], o[3] = o[0]+g0*y[0], o[1]+g1*y[1], o[2]+g2*y[2], o[3]+g3*y[3]
+	}
+	for i := whole; i < len(out); i++ {
+		out[i] += (from - sign*a[i]) * b[i]
 	}
 }
 

@@ -60,9 +60,6 @@ func layOut(p *Program) int {
 	if size := p.place(); size > maxSpace {
 		return size
 	}
-	for _, b := range p.Buffers {
-		b.describe()
-	}
 	for i, stage := range p.Stages {
 		for _, m := range models[i] {
 			cost, across := m.best(p.Width)
@@ -187,11 +184,17 @@ func (p *Program) place() int {
 	return slices.Max(p.Size[:])
 }
 
-// describe tells the engine where a visible buffer's elements are.
-func (b *Buffer) describe() {
-	if !b.visible {
-		return
+// Locate fills in where the elements of each leaf and output lie. That takes
+// time for large ones, so it is left until a program has been chosen.
+func (p *Program) Locate() {
+	for _, b := range p.Buffers {
+		if b.visible {
+			b.locate()
+		}
 	}
+}
+
+func (b *Buffer) locate() {
 	var sizes, strides []int
 	for axis, d := range b.dims {
 		switch d.kind {

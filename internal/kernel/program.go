@@ -91,7 +91,7 @@ type Buffer struct {
 	Offset, Size int
 	Temporary    bool // no other stage reads it
 
-	// Of a leaf or an output:
+	// Of a leaf or an output, once Locate has run:
 	Elements  []int // where each element of one example lies, in row-major order
 	InOneRun  bool  // they lie side by side, in that order
 	Row, Lane int   // from one row, and one lane, to the next

@@ -19,7 +19,7 @@ import (
 // akin runs the workloads through the public API, on one of its engines.
 func akin(kind train.Engine) engine {
 	options := train.Options{Engine: kind}
-	if os.Getenv("AKIN_TRACE") != "" {
+	if os.Getenv("AKIN_TRACE") != "" { // prints the compiler's passes
 		options.Trace = os.Stderr
 	}
 	e := engine{
@@ -33,7 +33,7 @@ func akin(kind train.Engine) engine {
 	if kind == train.Tape {
 		e.oneIn = map[string]int{
 			"alcove-population": 1000, "alcove-wide": 16, "alcove-fit-grad": 100,
-			"rbf-small": 200, "rbf-minibatch": 160, "rbf-large": 4, "mlp-small": 20, "mlp-large": 48,
+			"rbf-small": 200, "rbf-minibatch": 1280, "rbf-large": 512, "mlp-small": 50, "mlp-large": 192,
 		}
 	}
 	return e

@@ -41,10 +41,7 @@ func publishedJob(tb testing.TB, name string, w workload, e engine) job {
 	}
 	part, share := w.cut(n)
 	j := comparedJob(tb, part, e)
-	if _, ok := w.(fit); ok {
-		j.units = share // the unit is a gradient through all the learners
-	}
-	j.share = share
+	j.units, j.share = share*float64(w.units()), share
 	return j
 }
 

@@ -18,7 +18,7 @@ type workload interface {
 	units() int
 	// prepare returns a function that does one whole run and returns its checksum.
 	prepare(testing.TB, engine) func() []float64
-	// cut returns the workload with one in n of its learners or steps, and the share of it that this is.
+	// cut returns the workload with one in n of its learners, or of its steps and then its rows, and the share of it that this is.
 	cut(n int) (part workload, share float64)
 }
 
@@ -73,8 +73,10 @@ func (f fit) cut(n int) (workload, float64) {
 
 func (w training) cut(n int) (workload, float64) {
 	part := w
-	part.Steps = max(1, w.Steps/n)
-	return part, float64(part.Steps) / float64(w.Steps)
+	if part.Steps = max(1, w.Steps/n); n > w.Steps {
+		part.Rows = w.Rows * w.Steps / n
+	}
+	return part, float64(part.Steps*part.Rows) / float64(w.Steps*w.Rows)
 }
 
 // published returns the checksum that the peers are held to.

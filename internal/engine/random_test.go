@@ -226,9 +226,9 @@ func newTrial(seed uint64) trial {
 }
 
 // run returns each learner's outputs and final state. Learners fill the lanes from the last.
-func (t trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) {
-	t.config.Kind, t.config.guard = kind, guardFloats
-	program, err := Compile(t.step, t.config)
+func (trial trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) {
+	trial.config.Kind, trial.config.guard = kind, guardFloats
+	program, err := Compile(trial.step, trial.config)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -236,17 +236,17 @@ func (t trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) 
 		p.allocate = guardedAllocator(tb)
 	}
 	width := 0
-	for _, output := range t.step.Outputs {
+	for _, output := range trial.step.Outputs {
 		width += output.Size()
 	}
 	machine, lanes := program.NewMachine(threads), program.Lanes()
-	for first := 0; first < len(t.orders); first += lanes {
-		feed := Feed{Table: &Table{Columns: t.columns}, Steps: trialSteps}
+	for first := 0; first < len(trial.orders); first += lanes {
+		feed := Feed{Table: &Table{Columns: trial.columns}, Steps: trialSteps}
 		for lane := range lanes {
-			learner := min(first+lanes-1-lane, len(t.orders)-1)
-			program.Place(t.step.Given[0]).Write(machine.Memory(), lane, t.rates[learner:])
-			feed.Orders = append(feed.Orders, t.orders[learner])
-			feed.Outputs = append(feed.Outputs, make([]float64, width*len(t.orders[learner])))
+			learner := min(first+lanes-1-lane, len(trial.orders)-1)
+			program.Place(trial.step.Given[0]).Write(machine.Memory(), lane, trial.rates[learner:])
+			feed.Orders = append(feed.Orders, trial.orders[learner])
+			feed.Outputs = append(feed.Outputs, make([]float64, width*len(trial.orders[learner])))
 		}
 		if err := machine.Start(); err != nil {
 			tb.Fatal(err)
@@ -254,9 +254,9 @@ func (t trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) 
 		if err := machine.Run(context.Background(), feed); err != nil {
 			tb.Fatal(err)
 		}
-		for lane := lanes - 1; lane >= 0 && len(results) < len(t.orders); lane-- {
+		for lane := lanes - 1; lane >= 0 && len(results) < len(trial.orders); lane-- {
 			result := feed.Outputs[lane]
-			for _, v := range t.step.State {
+			for _, v := range trial.step.State {
 				result = program.Place(v.Leaf).Read(result, machine.Memory(), lane)
 			}
 			results = append(results, result)
@@ -265,8 +265,9 @@ func (t trial) run(tb testing.TB, kind Kind, threads int) (results [][]float64) 
 	return results
 }
 
-func checkAgainstTape(t *testing.T, seed uint64) {
-	trial := newTrial(seed)
+func checkAgainstTape(t *testing.T, seed uint64) { newTrial(seed).check(t, fmt.Sprint("seed ", seed)) }
+
+func (trial trial) check(t *testing.T, name string) {
 	want := slices.Concat(trial.run(t, Tape, 1)...)
 	for _, kind := range []Kind{Compiled, AVX2, Portable} {
 		got := slices.Concat(trial.run(t, kind, 1)...)
@@ -276,11 +277,11 @@ func checkAgainstTape(t *testing.T, seed uint64) {
 				trial.config.Kind, trial.config.Trace = kind, &trace
 				_, _ = Compile(trial.step, trial.config)
 				t.Logf("%.20000s", &trace)
-				t.Fatalf("seed %d, engine %d: value %d of %d is %v, but the tape gives %v", seed, kind, i, len(want), got[i], want[i])
+				t.Fatalf("%s, engine %d: value %d of %d is %v, but the tape gives %v", name, kind, i, len(want), got[i], want[i])
 			}
 		}
 		if trial.config.parts > 1 && !slices.Equal(got, slices.Concat(trial.run(t, kind, 3)...)) {
-			t.Fatalf("seed %d, engine %d: three threads give other numbers than one", seed, kind)
+			t.Fatalf("%s, engine %d: three threads give other numbers than one", name, kind)
 		}
 	}
 }
@@ -294,4 +295,51 @@ func TestRandomStepsAgreeWithTheTape(t *testing.T) {
 func FuzzRandomSteps(f *testing.F) {
 	f.Add(uint64(1000))
 	f.Fuzz(checkAgainstTape)
+}
+
+// TestTangentsAgreeWithFiniteDifferences follows the learning rate through whole runs.
+func TestTangentsAgreeWithFiniteDifferences(t *testing.T) {
+	const h = 1e-6
+	moved := 0
+	for seed := range uint64(60) {
+		trial := newTrial(5000 + seed)
+		trial.orders = trial.orders[:1]
+		loss := func(shift float64) []float64 {
+			shifted := trial
+			shifted.rates = []float64{trial.rates[0] + shift}
+			width := len(shifted.step.Outputs)
+			return shifted.run(t, Compiled, 1)[0][width*trial.config.Batch:][:width] // at the second step
+		}
+		state, slopes := trial.step.Differentiate(trial.step.Given[0], 0)
+		trial.step.State = append(trial.step.State, state...)
+		trial.step.Outputs = []*ir.Node{trial.step.Outputs[0], slopes[0]}
+		got, want := loss(0)[1], (loss(h)[0]-loss(-h)[0])/(2*h)
+		if !(math.Abs(got-want) <= 1e-6*max(1, math.Abs(want))) {
+			t.Errorf("seed %d: the tangent is %v, but finite differences give %v", 5000+seed, got, want)
+		}
+		if math.Abs(want) > 1e-4 {
+			moved++
+		}
+	}
+	if moved < 30 {
+		t.Errorf("the rate moved the loss in only %d runs, too few to show anything", moved)
+	}
+}
+
+// TestManyPointers has a kernel read more differently shaped tensors than there are general registers.
+func TestManyPointers(t *testing.T) {
+	s := &randomStep{Rand: rand.New(rand.NewPCG(5, 6))}
+	shape, sum := []int{3, 5, 19, 140}, ir.Fill(0, 3, 5, 19, 140)
+	for subset := 1; subset < 1<<len(shape); subset++ {
+		axes := slices.DeleteFunc(ir.Leading(len(shape)), func(axis int) bool { return subset>>axis&1 == 0 })
+		leaf := ir.NewLeaf(ir.State, "w", ir.Reduce(ir.Sum, sum, axes...).Shape...)
+		s.State = append(s.State, ir.Variable{Leaf: leaf, Start: s.data(leaf.Shape)})
+		sum = ir.Apply(ir.Tanh, ir.Apply(ir.Add, ir.Spread(leaf, shape, axes), ir.Apply(ir.Mul, sum, ir.Spread(leaf, shape, axes))))
+		if subset == 1 {
+			sum = ir.Apply(ir.Mul, sum, ir.Spread(ir.NewLeaf(ir.State, "all", shape...), shape, ir.Leading(len(shape))))
+			s.State = append(s.State, ir.Variable{Leaf: sum.Args[1], Start: s.data(shape)})
+		}
+	}
+	s.Given, s.Outputs = []*ir.Node{ir.NewLeaf(ir.PerLearner, "rate")}, []*ir.Node{ir.Reduce(ir.Sum, sum, 0, 3)}
+	trial{step: s.Step, config: Config{Learners: 1, Batch: 1}, orders: [][]int32{{0, 0}}, rates: []float64{0}}.check(t, "many pointers")
 }

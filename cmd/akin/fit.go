@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -83,12 +82,13 @@ func (c *fitCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	names, problems, err := c.problems(s)
+	bar := newProgress("fitting")
+	names, problems, err := c.problems(s, bar)
 	if err != nil {
 		return err
 	}
 	report := newFitReport(names, problems, c.Per, s.Observed != nil, c.Rank)
-	bar, total := newProgress("fits"), c.share(problems[0].Len())
+	total := c.share(problems[0].Len())
 	err = fit.Compare(ctx, problems, c.Shard, func(results []fit.Result) error {
 		if c.Per == nil && len(results) == 1 && results[0].Failure != nil {
 			return results[0].Failure
@@ -119,7 +119,7 @@ func (c *fitCommand) Run(ctx context.Context) error {
 }
 
 // problems sets up the fit of each model that MODEL names.
-func (c *fitCommand) problems(s *study.Study) (names []string, problems []*fit.Problem, err error) {
+func (c *fitCommand) problems(s *study.Study, bar *progress) (names []string, problems []*fit.Problem, err error) {
 	config, err := c.config()
 	if err != nil {
 		return nil, nil, err
@@ -128,7 +128,7 @@ func (c *fitCommand) problems(s *study.Study) (names []string, problems []*fit.P
 	if err != nil {
 		return nil, nil, err
 	}
-	opts.Per, names = c.Per, modelNames(c.Model)
+	opts.Per, opts.Progress, names = c.Per, bar.update, modelNames(c.Model)
 	rivals, err := newRivals(names, s, config, opts)
 	if err != nil {
 		return nil, nil, err
@@ -141,11 +141,17 @@ func (c *fitCommand) problems(s *study.Study) (names []string, problems []*fit.P
 		problems = append(problems, problem)
 		for _, name := range problem.Free() {
 			if _, given := config.Settings[name]; given && !slices.Contains(slices.Concat(opts.Free, opts.Hold), name) {
-				note("%s is fitted, so its value in %s plays no part; --set or --free would hold it", name, cmp.Or(c.Params, "the settings"))
+				note("%s is fitted, so its value in %s plays no part; --set or --free would hold it", name, c.Params)
 			}
 		}
 	}
-	return names, problems, nil
+	if slices.Equal(c.Per, []string{study.Participant}) && problems[0].Len() < s.Learners() {
+		note("a participant who has several runs gets one fit for all; if different people share a name, give --per condition,participant")
+	}
+	if c.By != nil && s.Observed == nil { // a mistake in the figure's keys is best found before the work
+		_, err = rivals[0].sim.Responded(c.By)
+	}
+	return names, problems, err
 }
 
 // blame says which of several models an error is about.

@@ -33,16 +33,20 @@ type Options struct {
 	Bounds []Range  // in place of the model's own
 	Starts int      // default DefaultStarts; the global search grows with it
 	Per    []string // keys, such as study.Participant, whose groups of learners are each fitted alone
+
+	// Progress, if set, is told roughly how far a lone fit has got. Several fits report through their results.
+	Progress func(done, total int)
 }
 
 // A Problem is a model to be fitted to a study's [study.Study.Observed] means, by
 // least squares, or if it has none, to its responses, by maximum likelihood.
 type Problem struct {
-	sim    *study.Simulation
-	parts  []*study.Simulation
-	space  space
-	sample [][]float64
-	starts int
+	sim      *study.Simulation
+	parts    []*study.Simulation
+	space    space
+	sample   [][]float64
+	starts   int
+	progress func(done, total int)
 }
 
 // A Result is one fit. Where it failed, its numbers are NaN.
@@ -72,7 +76,7 @@ var (
 // New checks the options against the model, and the observed means against the study.
 // The settings of fitted parameters play no part: a fit does not start from them.
 func New(sim *study.Simulation, opts Options) (*Problem, error) {
-	p := &Problem{sim: sim, starts: cmp.Or(opts.Starts, DefaultStarts)}
+	p := &Problem{sim: sim, starts: cmp.Or(opts.Starts, DefaultStarts), progress: opts.Progress}
 	if p.starts < 1 || p.starts > MaxStarts {
 		return nil, fmt.Errorf("%d starts: expected 1 to %d", p.starts, MaxStarts)
 	}
@@ -180,7 +184,7 @@ func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
 	if err != nil {
 		return r, err
 	}
-	best, err := search.Minimise(ctx, onCube{scorer, p.space}, sample, p.starts, sim.Config().Seed)
+	best, err := search.Minimise(ctx, p.objective(scorer, len(sample)), sample, p.starts, sim.Config().Seed)
 	if err != nil {
 		return r, err
 	}
@@ -211,4 +215,18 @@ func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
 	}
 	p.space.assess(r.Estimates, best, information)
 	return r, err
+}
+
+// pointsPerStart is about how many points a search tries for each start that it refines.
+const pointsPerStart = 80
+
+func (p *Problem) objective(scorer scorer, sampled int) search.Objective {
+	o := onCube{scorer, p.space, func(int) {}}
+	if done, total := 0, sampled+pointsPerStart*p.starts; p.progress != nil && len(p.parts) == 1 {
+		o.tried = func(points int) {
+			done += points
+			p.progress(min(done, total-1), total)
+		}
+	}
+	return o
 }

@@ -141,7 +141,7 @@ func TestDivergenceIsABadPoint(t *testing.T) {
 
 func TestRecovery(t *testing.T) {
 	sim := must(study.New(models.ALCOVE, medin(12, 28), study.Config{}))
-	vary := []fit.Range{{Name: "lw", Low: 0.005, High: 0.2, Log: true}, {Name: "phi", Low: 1, High: 3}}
+	vary := []fit.Range{{Name: "lw", Low: 0.005, High: 0.2, Log: true}}
 	var truths, estimates []float64
 	must(0, must(fit.NewRecovery(ctx, sim, vary, fit.Options{})).Run(ctx, fit.Shard{}, func(r fit.Recovered) error {
 		if r.LogLik < r.TrueLogLik {

@@ -53,7 +53,7 @@ func (p *Problem) screen(ctx context.Context, sim *study.Simulation) ([][]float6
 	if err != nil || scorer.observations() == 0 { // the observations are about the others
 		return p.sample, nil
 	}
-	values, err := onCube{scorer, p.space}.Values(ctx, p.sample)
+	values, _, err := scorer.score(ctx, p.space.points(p.sample), false)
 	if err != nil {
 		return nil, err
 	}

@@ -185,10 +185,12 @@ func (s *squares) add(means []float64, shape search.Shape) (sse float64) {
 type onCube struct {
 	scorer
 	space space
+	tried func(points int)
 }
 
 func (o onCube) Values(ctx context.Context, places [][]float64) ([]float64, error) {
 	values, _, err := o.score(ctx, o.space.points(places), false)
+	o.tried(len(places))
 	return values, err
 }
 

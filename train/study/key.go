@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"example.org/akin/internal/table"
 )
@@ -101,6 +102,11 @@ func (s *Study) rowKey(name string) (*key, error) {
 	if k := s.keys[name]; k != nil {
 		return k, nil
 	}
+	once, _ := s.derived.LoadOrStore(name, sync.OnceValues(func() (*key, error) { return s.deriveKey(name) }))
+	return once.(func() (*key, error))()
+}
+
+func (s *Study) deriveKey(name string) (*key, error) {
 	switch name {
 	case Stimulus:
 		return s.numberStimuli(), nil

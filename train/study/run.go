@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,21 +48,29 @@ func (s *Simulation) population(model int, plan train.Plan) (*train.Population, 
 	if p := s.shared.populations[name]; p != nil {
 		return p, nil
 	}
+	rows := 1 // of one learner's results
 	for _, own := range s.study.schedules {
 		start := 0
 		for _, end := range own.ends {
 			plan.LongestBlock, start = max(plan.LongestBlock, end-start), end
 		}
-		plan.LongestRun = max(plan.LongestRun, len(own.rows))
+		plan.LongestRun, rows = max(plan.LongestRun, len(own.rows)), max(rows, len(own.ends))
 	}
 	p, err := train.NewPopulation(s.models[model], s.study.examples, plan, s.config.Options)
+	if err != nil {
+		return nil, err
+	}
+	if plan.PerTrial || s.Info().Batch != 1 {
+		rows = plan.LongestRun
+	}
+	if most := MaxValues / min(cmp.Or(plan.Learners, p.Lanes()), p.Lanes()); rows*p.Width() > most {
+		return nil, fmt.Errorf("recording %d numbers %d times for each learner is past the limit of %d", p.Width(), rows, most)
+	}
 	if s.shared.populations == nil {
 		s.shared.populations = map[string]*train.Population{}
 	}
-	if err == nil {
-		s.shared.populations[name] = p
-	}
-	return p, err
+	s.shared.populations[name] = p
+	return p, nil
 }
 
 // keptOrders returns every learner's shuffle, or nil if they are best made as needed.

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.org/akin/internal/table"
 	"example.org/akin/train"
@@ -67,7 +68,8 @@ type Study struct {
 	response []int32   // -1 where there was none; nil without such a column
 	test     []bool
 	keys     map[string]*key
-	source   *source // nil if the study was made in memory
+	derived  sync.Map // the other keys, by name, each made when it is first needed
+	source   *source  // nil if the study was made in memory
 
 	teachers  []teacher
 	examples  *train.Examples

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -36,11 +37,12 @@ func (s *Simulation) Summarize(ctx context.Context, by []string, measures ...str
 	if err != nil {
 		return nil, err
 	}
-	tallies, err := p.tally(ctx, nil, false)
-	if err != nil {
-		return nil, err
-	}
-	return p.summary(p.means(nil, tallies[0])), nil
+	var summary *Summary
+	err = p.tally(ctx, nil, false, func(_ int, sums []float64) error {
+		summary = p.summary(p.means(nil, sums))
+		return nil
+	})
+	return summary, err
 }
 
 // Responded is like [Simulation.Summarize] for people's own responses: their
@@ -106,10 +108,11 @@ func (p *Predictor) Groups() int { return len(p.grouping.cells) }
 // Key returns a group's label under each key.
 func (p *Predictor) Key(group int) []string { return p.grouping.Key(group) }
 
-// Points are run in chunks of about this many trials, or numbers to hold, so that results keep coming.
+// Points are run in chunks of about this many numbers to touch, or to hold, so that results keep coming.
 const (
-	chunkTrials = 1 << 25
+	chunkWork   = 1 << 30
 	chunkValues = 1 << 22
+	leastChunk  = 32 // points, to fill the lanes
 )
 
 // Predict passes yield each point's means, in order, or nil if a learner diverged.
@@ -120,22 +123,20 @@ func (p *Predictor) Predict(ctx context.Context, points [][]float64, slopes bool
 	if len(points) == 0 {
 		return nil
 	}
-	size := max(min(chunkTrials/p.grouping.Size(), chunkValues/(len(p.grouping.counts)*p.width(points, slopes))), 1)
+	g := p.grouping
+	work := g.Size() * (len(g.study.Features) + len(g.study.exemplars[0].features))
+	size := max(min(max(chunkWork/work, leastChunk), chunkValues/(len(g.counts)*p.width(points, slopes))), 1)
 	var means []float64
 	for first := 0; first < len(points); first += size {
-		tallies, err := p.tally(ctx, points[first:min(first+size, len(points))], slopes)
+		err := p.tally(ctx, points[first:min(first+size, len(points))], slopes, func(i int, sums []float64) error {
+			if sums == nil {
+				return yield(first+i, nil)
+			}
+			means = p.means(means[:0], sums)
+			return yield(first+i, means)
+		})
 		if err != nil {
 			return err
-		}
-		for i, sums := range tallies {
-			var result []float64
-			if sums != nil {
-				means = p.means(means[:0], sums)
-				result = means
-			}
-			if err := yield(first+i, result); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -148,31 +149,37 @@ func (p *Predictor) width(points [][]float64, slopes bool) int {
 	return len(p.columns)
 }
 
-// tally returns each point's sums for each cell, or nil where a learner diverged.
-func (p *Predictor) tally(ctx context.Context, points [][]float64, slopes bool) ([][]float64, error) {
+// tally passes done each point's sums for each cell, or nil where a learner diverged.
+func (p *Predictor) tally(ctx context.Context, points [][]float64, slopes bool, done func(point int, sums []float64) error) error {
 	g, width := p.grouping, p.width(points, slopes)
-	tallies := slices.Collect(slices.Chunk(make([]float64, max(len(points), 1)*len(p.grouping.counts)*width), len(p.grouping.counts)*width))
+	size := len(g.counts) * width
+	if size > MaxValues {
+		return fmt.Errorf("%d groups of %d means and slopes are past the limit of %d numbers", len(g.counts), width, MaxValues)
+	}
+	tallies := slices.Collect(slices.Chunk(make([]float64, max(len(points), 1)*size), size))
 	var kept [][]int32
 	if points != nil {
 		kept = g.keptOrders()
 	}
 	var w walk
+	last := g.batches[len(g.batches)-1].members
 	j := job{train.Plan{Measures: p.measures, Vary: p.vary, Slopes: slopes}, g.grain, points}
-	return tallies, g.run(ctx, j, func(point, at int, r *train.Result) error {
+	return g.run(ctx, j, func(point, at int, r *train.Result) error {
 		if r.Diverged {
 			tallies[point] = nil
 		}
-		sums, values := tallies[point], r.Values
-		if sums == nil {
-			return nil
-		}
-		g.follow(&w, at, kept)
-		for _, cell := range w.cells {
-			sum := sums[int(cell)*width:][:width]
-			for i, value := range values[:width] {
-				sum[i] += value
+		if sums, values := tallies[point], r.Values; sums != nil {
+			g.follow(&w, at, kept)
+			for _, cell := range w.cells {
+				sum := sums[int(cell)*width:][:width]
+				for i, value := range values[:width] {
+					sum[i] += value
+				}
+				values = values[width:]
 			}
-			values = values[width:]
+		}
+		if at == int(last[len(last)-1]) {
+			return done(point, tallies[point])
 		}
 		return nil
 	})

@@ -150,7 +150,8 @@ func (n *Network) SetValue(name string, value tensor.Tensor) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if shape := n.model.Equations().Variables[i].Leaf.Shape; !slices.Equal(shape, value.Shape()) {
+	// Package tensor gives a single number no axes unless it is told to.
+	if shape := n.model.Equations().Variables[i].Leaf.Shape; !slices.Equal(shape, value.Shape()) && len(values)*ir.Size(shape) != 1 {
 		return fmt.Errorf("%s has shape %v, not %v", name, shape, []int(value.Shape()))
 	}
 	copy(n.current()[i], values)

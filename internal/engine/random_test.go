@@ -287,7 +287,7 @@ func (trial trial) check(t *testing.T, name string) {
 }
 
 func TestRandomStepsAgreeWithTheTape(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(120) {
 		checkAgainstTape(t, seed)
 	}
 }

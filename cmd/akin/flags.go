@@ -76,10 +76,15 @@ type runFlags struct {
 	Seed    uint64       `group:"Running" placeholder:"N" help:"Seed for everything that is random (default 0)."`
 	Engine  train.Engine `group:"Running" placeholder:"NAME" help:"compiled (default), avx2, portable or tape."`
 	Threads uint16       `group:"Running" placeholder:"N" help:"Threads to use (default: one for each core)."`
+	Passes  bool         `group:"Running" help:"Print the program after each of the compiler's passes, on standard error."`
 }
 
 func (f runFlags) options() train.Options {
-	return train.Options{Engine: f.Engine, Threads: int(f.Threads), Seed: f.Seed}
+	options := train.Options{Engine: f.Engine, Threads: int(f.Threads), Seed: f.Seed}
+	if f.Passes {
+		options.Trace = os.Stderr
+	}
+	return options
 }
 
 // tableFlags say what a table's file cannot say for itself.

@@ -24,6 +24,7 @@ func (e *Expr) Cost() int {
 const (
 	foldCost      = 3  // for each result of a sum across a vector's lanes
 	kernelCost    = 10 // waiting for a kernel's result before the next can start
+	fewestVectors = 4  // fewer take as long, since each operation waits for the one before
 	transposeCost = 2  // for each element of an example that cannot be copied in a run
 
 	// To the interpreter, a pass over fewer floats than this costs about the same as a full one.
@@ -58,14 +59,14 @@ func (m costModel) best(width int) (cost, across int) {
 	// pass is the cost of going over dims with vectors along one of them.
 	pass := func(dims []dim, axis, each int, loads []*Expr) int {
 		if axis < 0 {
-			return each * elements(dims)
+			return each * max(elements(dims), fewestVectors)
 		}
 		for _, load := range loads {
 			if at := slices.Index(load.source.axes, axis); at >= 0 && at != innermost(load.source.from().classes) {
 				each += 3 * min(width, dims[axis].size) // fetched lane by lane
 			}
 		}
-		return each * elements(dims) / dims[axis].size * ((dims[axis].size + width - 1) / width)
+		return each * max(elements(dims)/dims[axis].size*((dims[axis].size+width-1)/width), fewestVectors)
 	}
 	along := innermost(m.out.classes)
 	cost, across = pass(m.dims, along, m.body, m.bodyIn), -1

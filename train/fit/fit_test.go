@@ -81,7 +81,7 @@ func coin(m *graph.Model) {
 }
 
 func tosses(first, second int) *study.Simulation {
-	text := "x1,category,response\n0,B,\n" + strings.Repeat("0,A,A\n", first) + strings.Repeat("0,A,B\n", second)
+	text := "x1,category,response\n0,B,\n" + strings.Repeat("0,A,A\n", first) + strings.Repeat("0,A,b\n", second)
 	return must(study.New(coin, must(study.Read(ctx, strings.NewReader(text), "s.csv", study.Options{})), study.Config{}))
 }
 

@@ -7,6 +7,9 @@ import (
 	"example.org/akin/train/study"
 )
 
+// MaxRecovered is the most learners that a recovery can have.
+const MaxRecovered = 100_000
+
 // A Recovery is simulated participants, each with known values, to be fitted again.
 type Recovery struct {
 	problem *Problem
@@ -43,8 +46,8 @@ func NewRecovery(ctx context.Context, sim *study.Simulation, vary []Range, opts 
 	if err != nil {
 		return nil, err
 	}
-	if size := sim.Size(); size > study.MaxValues/fitted.size() {
-		return nil, tooMany(size, "trials", study.MaxValues/fitted.size())
+	if n := sim.Study().Learners(); n > MaxRecovered {
+		return nil, tooMany(n, "simulated participants", MaxRecovered)
 	}
 	parts, err := sim.Split(opts.Per...)
 	if err != nil {

@@ -78,6 +78,9 @@ func (s *Study) readFeatures(names []string) (err error) {
 	return nil
 }
 
+// manyRows of one category make a single row of another look like a typing slip.
+const manyRows = 20
+
 // readCategories settles the categories, which the file of exemplars may add to.
 func (s *Study) readCategories(stored *source, catlearn bool) error {
 	own := &key{labels: []string{""}}
@@ -99,20 +102,36 @@ func (s *Study) readCategories(stored *source, catlearn bool) error {
 		return err
 	}
 	s.category, _ = s.categorise(own, s.rows)
+	counts := make([]int, len(s.Categories))
 	for row, category := range s.category {
-		s.test[row] = s.test[row] || category < 0
+		if category < 0 {
+			s.test[row] = true
+		} else {
+			counts[category]++
+		}
+	}
+	if lone := slices.Index(counts, 1); lone >= 0 && slices.Max(counts) >= manyRows {
+		s.notef("%v", s.source.Errorf(slices.Index(s.category, int32(lone)), "no other row has the category %q; is it a slip?", s.Categories[lone]))
 	}
 	return nil
 }
 
 func (s *Study) checkCategories() error {
+	if len(s.Categories) == 0 {
+		return fmt.Errorf("%s: no row has a category", s.Name)
+	}
 	if n := len(s.Categories); n < 2 || n > MaxCategories {
 		return fmt.Errorf("%s: expected 2 to %d categories, found %d: %s", s.Name, MaxCategories, n, listed(s.Categories))
 	}
+	return s.checkSpelling("categories", s.Categories)
+}
+
+// checkSpelling refuses labels that are more likely one, typed in two ways, than two.
+func (s *Study) checkSpelling(what string, labels []string) error {
 	spellings := map[string]string{}
-	for _, label := range s.Categories {
+	for _, label := range labels {
 		if other, ok := spellings[strings.ToLower(label)]; ok {
-			return fmt.Errorf("%s: the categories %q and %q differ only in letter case; spell them alike, or rename one", s.Name, other, label)
+			return fmt.Errorf("%s: the %s %q and %q differ only in letter case; spell them alike, or rename one", s.Name, what, other, label)
 		}
 		spellings[strings.ToLower(label)] = label
 	}
@@ -124,7 +143,7 @@ func (s *Study) checkCategories() error {
 func (s *Study) categorise(k *key, rows int) (categories []int32, stranger int) {
 	indexes := make([]int32, len(k.labels))
 	for i, label := range k.labels {
-		indexes[i] = int32(slices.Index(s.Categories, label))
+		indexes[i] = int32(slices.IndexFunc(s.Categories, func(category string) bool { return strings.EqualFold(category, label) }))
 	}
 	categories = make([]int32, rows)
 	for row := range int32(rows) {
@@ -185,7 +204,11 @@ func (s *Study) readKeys() error {
 			continue
 		}
 		k := readKey(c)
-		s.keys[role] = k
+		if s.keys[role] = k; role != Stimulus { // stimuli such as Ab and aB are usual
+			if err := s.checkSpelling(role+"s", k.labels); err != nil {
+				return err
+			}
+		}
 		if c.MissingCells == 0 || role == Stimulus {
 			continue
 		}

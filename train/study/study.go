@@ -73,10 +73,10 @@ type Study struct {
 
 	teachers  []teacher
 	examples  *train.Examples
-	schedules []schedule // of each condition of a design, or each learner of a trial list
-	each      int        // learners for each condition of a design; 0 in a trial list
-	blockless bool       // a trial list with no column of blocks
-	exemplars []*exemplars
+	schedules []schedule   // of each condition of a design, or each learner of a trial list
+	each      int          // learners for each condition of a design; 0 in a trial list
+	blockless bool         // a trial list with no column of blocks
+	exemplars []*exemplars // of each condition
 }
 
 // A schedule is one learner's trials. In a design they are still to be shuffled within blocks.

@@ -253,6 +253,7 @@ func TestBadStudies(t *testing.T) {
 		{catlearn + "0,1,-1,1,2", study.Options{}, "expected 1 for a missing dimension"},
 		{"x1,category,response 0,A,A 1,B,left", study.Options{}, `line 3, column "response": "left" is no category; expected one of A, B`},
 		{"x1,category 0,A 1,a 2,B", study.Options{}, "differ only in letter case"},
+		{"x1,category,condition 0,A,easy 1,B,Easy", study.Options{}, `the conditions "Easy" and "easy" differ only`},
 		{"x1,category 0,A 1,A", study.Options{}, "expected 2 to 1000 categories, found 1"},
 		{"x1,label 0,A 1,B", study.Options{}, "--column category=NAME"},
 		{"size,category 0,A 1,B", study.Options{}, "--features"},

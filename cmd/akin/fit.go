@@ -18,7 +18,7 @@ import (
 type searchFlags struct {
 	Free   []string    `group:"Search" placeholder:"NAMES" help:"The parameters to fit (default: the model's usual ones, but for those in --set)."`
 	Bounds []fit.Range `group:"Search" placeholder:"NAME=LOW:HIGH" help:"Search within these bounds; repeatable."`
-	Starts *int        `group:"Search" placeholder:"N" help:"Starts to refine (default 16). The global search grows with it."`
+	Starts *int        `group:"Search" placeholder:"N" help:"Starts to refine (default 16, or 48 for few trials). The global search grows with it."`
 }
 
 func (f searchFlags) search(set []string) (fit.Options, error) {

@@ -20,18 +20,23 @@ import (
 	"example.org/akin/train/study"
 )
 
-// How many starts a fit refines.
-const (
-	DefaultStarts = 16
-	MaxStarts     = 1000
-)
+// MaxStarts is the most starts that a fit refines.
+const MaxStarts = 1000
+
+// defaultStarts gives more to fits of few trials, which are cheap and have more valleys of about one depth.
+func defaultStarts(trials int) int {
+	if trials <= 2000 {
+		return 48
+	}
+	return 16
+}
 
 // Options say what to fit. The zero value fits the model's usual parameters to everyone together.
 type Options struct {
 	Free   []string // the parameters to fit; default: those that the model marks, and any with Bounds
 	Hold   []string // parameters to leave out of that default
 	Bounds []Range  // in place of the model's own
-	Starts int      // default DefaultStarts; the global search grows with it
+	Starts int      // default 16, or 48 for fits of up to 2,000 trials; the global search grows with it
 	Per    []string // keys, such as study.Participant, whose groups of learners are each fitted alone
 
 	// Progress, if set, is told roughly how far a lone fit has got. Several fits report through their results.
@@ -76,9 +81,9 @@ var (
 // New checks the options against the model, and the observed means against the study.
 // The settings of fitted parameters play no part: a fit does not start from them.
 func New(sim *study.Simulation, opts Options) (*Problem, error) {
-	p := &Problem{sim: sim, starts: cmp.Or(opts.Starts, DefaultStarts), progress: opts.Progress}
-	if p.starts < 1 || p.starts > MaxStarts {
-		return nil, fmt.Errorf("%d starts: expected 1 to %d", p.starts, MaxStarts)
+	p := &Problem{sim: sim, progress: opts.Progress}
+	if opts.Starts < 0 || opts.Starts > MaxStarts {
+		return nil, tooMany(opts.Starts, "starts", MaxStarts)
 	}
 	if sim.Observed() == nil && sim.Responses() == 0 {
 		return nil, fmt.Errorf("%s has no responses to fit; give group means with --observed FILE, or name the column of responses with --column response=NAME", sim.Study().Name)
@@ -91,12 +96,16 @@ func New(sim *study.Simulation, opts Options) (*Problem, error) {
 		return nil, err
 	}
 	p.space.bendWideAxes()
-	p.sample = p.space.searchSample(samplesPerStart*p.starts*p.space.freedom(), sim.Config().Seed)
 	if _, err := newScorer(sim, p.space.names()); err != nil {
 		return nil, err
 	}
-	if p.parts, err = sim.Split(opts.Per...); err == nil && len(p.parts) >= sim.Config().Workers() {
-		p.parts, err = sim.WithThreads(1).Split(opts.Per...) // the threads take a part each
+	if p.parts, err = sim.Split(opts.Per...); err != nil {
+		return nil, err
+	}
+	p.starts = cmp.Or(opts.Starts, defaultStarts(sim.Size()/len(p.parts)))
+	p.sample = p.space.searchSample(samplesPerStart*p.starts*p.space.freedom(), sim.Config().Seed)
+	if len(p.parts) >= sim.Config().Workers() { // the threads take a part each
+		p.parts, err = sim.WithThreads(1).Split(opts.Per...)
 	}
 	return p, err
 }

@@ -50,18 +50,24 @@ func (s *Simulation) Likelihoods(ctx context.Context, vary []string, points [][]
 			results[i].Slopes, results[i].Information = make([]float64, n), make([]float64, n*n)
 		}
 	}
-	plan := train.Plan{Measures: []string{train.LogLik}, Vary: vary, Slopes: slopes, Information: slopes}
-	return results, s.run(ctx, job{plan, perLearner, points}, func(point, _ int, r *train.Result) error {
+	add := func(point int, times float64, r *train.Result) {
 		l := &results[point]
 		if r.Diverged {
 			l.Log = math.Inf(-1)
-			return nil
+			return
 		}
 		for row := range slices.Chunk(r.Values, 1+n) {
-			l.Log += row[0]
-			floats.Add(l.Slopes, row[1:])
+			l.Log += times * row[0]
+			floats.AddScaled(l.Slopes, times, row[1:])
 		}
-		floats.Add(l.Information, r.Information)
+		floats.AddScaled(l.Information, times, r.Information)
+	}
+	j := job{train.Plan{Measures: []string{train.LogLik}, Vary: vary, Slopes: slopes, Information: slopes}, perLearner, points}
+	if d := s.digest(); d != nil {
+		return results, s.runDigest(ctx, d, j, func(point int, weights []weight, r *train.Result) { add(point, weights[0].times, r) })
+	}
+	return results, s.run(ctx, j, func(point, _ int, r *train.Result) error {
+		add(point, 1, r)
 		return nil
 	})
 }

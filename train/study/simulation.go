@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"sync"
 
 	"example.org/akin/graph"
 	"example.org/akin/train"
@@ -29,6 +30,7 @@ type Simulation struct {
 
 	learners []int32 // of the study, in order
 	batches  []batch
+	digest   func() digest
 	label    []string // of a part
 	observed *Summary
 
@@ -133,6 +135,7 @@ func (s *Simulation) of(learners []int32) *Simulation {
 		}
 		part.batches[current].members = append(part.batches[current].members, int32(at))
 	}
+	part.digest = sync.OnceValue(part.wholeDigest)
 	return &part
 }
 

@@ -144,6 +144,36 @@ func TestResponsesKeepTheirTrialsAndLikelihood(t *testing.T) {
 	})
 }
 
+// A search asks a model that does not learn about each different example only once.
+func TestStaticModelsPredictWhatTheySimulate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, opts := randomStudy(t)
+		sim := must(study.New(models.GCM, must(read(text, opts)), study.Config{}))
+		if rapid.Bool().Draw(t, "as a trial list") {
+			sim = must(sim.Respond(ctx))
+			want := 0.0
+			for _, trial := range trialsOf(sim) {
+				want += math.Log(trial.P[trial.Response])
+			}
+			if got := must(sim.Likelihoods(ctx, []string{"c"}, [][]float64{sim.Info().Free[0].Values}, true))[0].Log; !cmp.Equal(want, got, nearly) {
+				t.Fatalf("the log-likelihood is %v; expected %v", got, want)
+			}
+		}
+		by := rapid.SliceOfDistinct(rapid.SampledFrom([]string{study.Condition, study.Participant, study.Block, study.Stimulus}), rapid.ID).Draw(t, "by")
+		var want []float64
+		for _, row := range must(sim.Summarize(ctx, by, train.Error, train.Output)).Rows {
+			want = append(want, row.Values...)
+		}
+		predictor := must(sim.Predictor(by, []string{train.Error, train.Output}, []string{"c"}))
+		must(0, predictor.Predict(ctx, [][]float64{sim.Info().Free[0].Values}, false, func(_ int, got []float64) error {
+			if diff := cmp.Diff(want, got, nearly); diff != "" {
+				t.Error(diff)
+			}
+			return nil
+		}))
+	})
+}
+
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	s := must(study.Open(ctx, "medin", study.Options{Learners: 3, Blocks: 4}))
 	for _, c := range []struct {

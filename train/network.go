@@ -222,7 +222,7 @@ func (n *Network) Gradients(ctx context.Context, examples *Examples, params ...s
 	}
 	memory := t.machine.Memory()
 	for i, leaf := range leaves {
-		gradients = append(gradients, symbolic.Tensor(t.totals[i+1].Read(make([]float64, 0, leaf.Size()), memory, 0), leaf.Shape))
+		gradients = append(gradients, symbolic.Tensor(t.totals[i+1].Read(nil, memory, 0), leaf.Shape))
 	}
 	return memory[t.totals[0].Offsets[0]], gradients, nil
 }

@@ -31,9 +31,19 @@ type Code struct {
 	program *kernel.Program
 }
 
+// maxReshape is the most elements that a reshape may rearrange, at three instructions each.
+const maxReshape = 1 << 17
+
 // Compile generates code for a program that was lowered for the target's width.
-// It fails only if the system refuses executable memory.
+// It fails if the code would be too large, or the system refuses executable memory.
 func Compile(p *kernel.Program, target *Target) (*Code, error) {
+	for _, stage := range p.Stages {
+		for _, k := range stage.Kernels {
+			if len(k.Value.Table) > maxReshape {
+				return nil, fmt.Errorf("a reshape of %d elements is too long to unroll", len(k.Value.Table))
+			}
+		}
+	}
 	code := generate(p, target)
 	var err error
 	if code.text, err = mapExecutable(code.text); err != nil {

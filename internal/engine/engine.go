@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"example.org/akin/internal/codegen"
 	"example.org/akin/internal/ir"
@@ -98,6 +99,7 @@ type Place struct {
 
 // Read appends one lane's values to dst.
 func (p Place) Read(dst, memory []float64, lane int) []float64 {
+	dst = slices.Grow(dst, len(p.Offsets))
 	for _, offset := range p.Offsets {
 		dst = append(dst, memory[offset+lane*p.Lane])
 	}
@@ -121,7 +123,7 @@ func Compile(step ir.Step, config Config) (Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Where the system refuses executable memory, the interpreter takes over.
+		// Where there can be no code, the interpreter takes over.
 		if code, err := codegen.Compile(kernels, target); err == nil {
 			return &kernelProgram{Program: kernels, code: code, allocate: allocateAligned}, nil
 		}

@@ -117,12 +117,12 @@ func cut(step ir.Step, trial kernel.Shape) (parts, rows int, err error) {
 	most := firstCache / rowSpace
 	if most < 8*minTileRows {
 		// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
-		most = max(max(secondCache, 2*totals)/rowSpace, min(minTileRows, trial.Rows))
+		most = max(secondCache, 2*totals) / rowSpace
 	}
-	if ceilDiv(batch, parts) <= 2*most {
+	if most = max(min(most, maxTileCost/rowCost), min(minTileRows, trial.Rows)); ceilDiv(batch, parts) <= 2*most {
 		most *= 2 // a part of one tile need not clear its totals, nor read them back
 	}
-	tiles := ceilDiv(batch, parts*max(min(most, maxTileCost/rowCost), 1))
+	tiles := ceilDiv(batch, parts*most)
 	if rows = ceilDiv(batch, parts*tiles); parts*tiles > 1 && rows > 8 {
 		rows = evenRows(batch, parts, rows)
 	}

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.org/akin/graph"
+	"example.org/akin/internal/modeltest"
 	"example.org/akin/layers/models"
 	"example.org/akin/train"
 	"example.org/akin/train/fit"
@@ -22,29 +23,21 @@ import (
 
 var ctx = context.Background()
 
-// must returns a value that a test cannot go on without.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func settings(assignments string) study.Config {
 	config := study.Config{Settings: graph.Settings{}}
 	for assignment := range strings.FieldsSeq(assignments) {
 		name, value, _ := strings.Cut(assignment, "=")
-		config.Settings[name] = must(graph.ParseSetting(value))
+		config.Settings[name] = modeltest.Must(graph.ParseSetting(value))
 	}
 	return config
 }
 
 func medin(learners, blocks int) *study.Study {
-	return must(study.Open(ctx, "medin", study.Options{Learners: learners, Blocks: blocks}))
+	return modeltest.Must(study.Open(ctx, "medin", study.Options{Learners: learners, Blocks: blocks}))
 }
 
 func fitOne(sim *study.Simulation, opts fit.Options) fit.Result {
-	return must(must(fit.New(sim, opts)).Fit(ctx))[0]
+	return modeltest.Must(modeltest.Must(fit.New(sim, opts)).Fit(ctx))[0]
 }
 
 func values(r fit.Result) (values []float64) {
@@ -64,9 +57,9 @@ func TestExactMeansGiveBackTheirParameters(t *testing.T) {
 		{models.GCM, "c=5 alpha=[0.4,0.1,0.2,0.3] bias=[0.3,0.7]", []float64{5, 0.4, 0.1, 0.2, 0.3, 0.3, 0.7}},
 	} {
 		s := medin(1, 8)
-		s.Observed = must(must(study.New(c.define, s, settings(c.truth))).Summarize(ctx, []string{study.Block, study.Stimulus}, train.Output))
+		s.Observed = modeltest.Must(modeltest.Must(study.New(c.define, s, settings(c.truth))).Summarize(ctx, []string{study.Block, study.Stimulus}, train.Output))
 		slices.Reverse(s.Observed.Rows) // rows are matched by key
-		r := fitOne(must(study.New(c.define, s, study.Config{})), fit.Options{})
+		r := fitOne(modeltest.Must(study.New(c.define, s, study.Config{})), fit.Options{})
 		if !cmp.Equal(c.want, values(r), cmpopts.EquateApprox(1e-5, 0)) || r.SSE > 1e-12 || !r.Converged || r.N != len(s.Observed.Rows) {
 			t.Errorf("%s: got %+v", c.truth, r)
 		}
@@ -82,7 +75,7 @@ func coin(m *graph.Model) {
 
 func tosses(first, second int) *study.Simulation {
 	text := "x1,category,response\n0,B,\n" + strings.Repeat("0,A,A\n", first) + strings.Repeat("0,A,b\n", second)
-	return must(study.New(coin, must(study.Read(ctx, strings.NewReader(text), "s.csv", study.Options{})), study.Config{}))
+	return modeltest.Must(study.New(coin, modeltest.Must(study.Read(ctx, strings.NewReader(text), "s.csv", study.Options{})), study.Config{}))
 }
 
 func TestLikelihoodOfACoin(t *testing.T) {
@@ -113,21 +106,21 @@ func TestLeastSquaresOfAMean(t *testing.T) {
 	for i, mean := range means {
 		s.Observed.Rows = append(s.Observed.Rows, study.Row{Key: []string{fmt.Sprint(i + 1)}, Values: []float64{mean}})
 	}
-	r := fitOne(must(study.New(coin, s, study.Config{})), fit.Options{})
+	r := fitOne(modeltest.Must(study.New(coin, s, study.Config{})), fit.Options{})
 	want := []float64{0.75, stat.StdDev(means, nil) / 2, 0.05, 4*math.Log(0.05/4) + 2}
 	if got := []float64{r.Estimates[0].Value, r.Estimates[0].SE, r.SSE, r.AIC}; !cmp.Equal(want, got, cmpopts.EquateApprox(1e-6, 0)) {
 		t.Errorf("got %v; expected %v", got, want)
 	}
 	for label, message := range map[string]string{"9": `no trial of the study has block "9"`, "1": "an earlier row also has"} {
 		s.Observed.Rows[3].Key[0] = label
-		if _, err := fit.New(must(study.New(coin, s, study.Config{})), fit.Options{}); err == nil || !strings.Contains(err.Error(), message) {
+		if _, err := fit.New(modeltest.Must(study.New(coin, s, study.Config{})), fit.Options{}); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got the error %v; expected %q", err, message)
 		}
 	}
 }
 
 func TestDivergenceIsABadPoint(t *testing.T) {
-	sim := must(must(study.New(models.ALCOVE, medin(2, 10), settings("teacher=strict c=2 lw=0.1"))).Respond(ctx))
+	sim := modeltest.Must(modeltest.Must(study.New(models.ALCOVE, medin(2, 10), settings("teacher=strict c=2 lw=0.1"))).Respond(ctx))
 	rates := func(low float64) fit.Options {
 		return fit.Options{Free: []string{"lw"}, Bounds: []fit.Range{{Name: "lw", Low: low, High: 1000}}}
 	}
@@ -140,10 +133,10 @@ func TestDivergenceIsABadPoint(t *testing.T) {
 }
 
 func TestRecovery(t *testing.T) {
-	sim := must(study.New(models.ALCOVE, medin(12, 28), study.Config{}))
+	sim := modeltest.Must(study.New(models.ALCOVE, medin(12, 28), study.Config{}))
 	vary := []fit.Range{{Name: "lw", Low: 0.005, High: 0.2, Log: true}}
 	var truths, estimates []float64
-	must(0, must(fit.NewRecovery(ctx, sim, vary, fit.Options{})).Run(ctx, fit.Shard{}, func(r fit.Recovered) error {
+	modeltest.Must(0, modeltest.Must(fit.NewRecovery(ctx, sim, vary, fit.Options{})).Run(ctx, fit.Shard{}, func(r fit.Recovered) error {
 		if r.LogLik < r.TrueLogLik {
 			t.Errorf("the values %v that made the data beat the fit %+v", r.True, r.Result)
 		}
@@ -158,15 +151,15 @@ func TestRecovery(t *testing.T) {
 func TestSweepAgreesWithSimulations(t *testing.T) {
 	// The conditions have different exemplars.
 	const design = "condition,x1,category,per_block\na,0,A,1\na,1,B,1\nb,0,A,1\nb,0.1,B,1\n"
-	s := must(study.Read(ctx, strings.NewReader(design), "s.csv", study.Options{Learners: 5, Blocks: 20}))
+	s := modeltest.Must(study.Read(ctx, strings.NewReader(design), "s.csv", study.Options{Learners: 5, Blocks: 20}))
 	opts := fit.SweepOptions{Vary: []fit.Range{{Name: "c", Low: 1, High: 3}, {Name: "lw", Low: 0.01, High: 100, Log: true}}, Grid: 3}
 	var orders []string
-	must(0, must(fit.NewSweep(must(study.New(models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
+	modeltest.Must(0, modeltest.Must(fit.NewSweep(modeltest.Must(study.New(models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
 		if want := []float64{float64(1 + len(orders)/3), 0.01 * math.Pow(100, float64(len(orders)%3))}; !cmp.Equal(want, o.Values, cmpopts.EquateApprox(1e-12, 0)) {
 			t.Errorf("got the point %v; expected %v", o.Values, want)
 		}
 		orders = append(orders, o.Order)
-		sim := must(study.New(models.ALCOVE, s, settings(fmt.Sprintf("teacher=strict c=%v lw=%v", o.Values[0], o.Values[1]))))
+		sim := modeltest.Must(study.New(models.ALCOVE, s, settings(fmt.Sprintf("teacher=strict c=%v lw=%v", o.Values[0], o.Values[1]))))
 		means, err := sim.Summarize(ctx, []string{study.Condition}, train.Error)
 		if (err != nil) != (o.Order == fit.Diverged) ||
 			err == nil && !cmp.Equal([]float64{means.Rows[0].Values[0], means.Rows[1].Values[0]}, o.Errors, cmpopts.EquateApprox(1e-6, 0)) {
@@ -180,8 +173,8 @@ func TestSweepAgreesWithSimulations(t *testing.T) {
 }
 
 func TestCancellingKeepsFinishedFits(t *testing.T) {
-	sim := must(must(study.New(models.ALCOVE, medin(200, 2), study.Config{})).Respond(ctx))
-	problem := must(fit.New(sim, fit.Options{Per: []string{study.Participant}, Starts: 2}))
+	sim := modeltest.Must(modeltest.Must(study.New(models.ALCOVE, medin(200, 2), study.Config{})).Respond(ctx))
+	problem := modeltest.Must(fit.New(sim, fit.Options{Per: []string{study.Participant}, Starts: 2}))
 	cancelled, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := 0

@@ -111,6 +111,9 @@ func (s *Simulation) build(define graph.Definition) error {
 		} else if err != nil {
 			return err
 		}
+		if err := model.CheckOutput(); err != nil {
+			return err
+		}
 		known[signature()], s.modelOf[condition] = len(s.models), len(s.models)
 		s.models = append(s.models, model)
 	}

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.org/akin/graph"
+	"example.org/akin/internal/modeltest"
 	"example.org/akin/layers/models"
 	"example.org/akin/train"
 	"example.org/akin/train/study"
@@ -24,14 +25,6 @@ import (
 var ctx = context.Background()
 
 var nearly = cmp.Options{cmpopts.EquateApprox(1e-10, 1e-12), cmpopts.EquateNaNs()}
-
-// must returns a value that a test cannot go on without.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // read takes a table whose rows are separated by spaces.
 func read(text string, opts study.Options) (*study.Study, error) {
@@ -49,11 +42,11 @@ func file(t *testing.T, text string) string {
 var brisk = study.Config{Settings: graph.Settings{"lw": graph.Number(0.2), "la": graph.Number(0.1)}}
 
 func alcove(text string, opts study.Options) *study.Simulation {
-	return must(study.New(models.ALCOVE, must(read(text, opts)), brisk))
+	return modeltest.Must(study.New(models.ALCOVE, modeltest.Must(read(text, opts)), brisk))
 }
 
 func trialsOf(sim *study.Simulation) (trials []study.Trial) {
-	must(0, sim.Trials(ctx, []string{train.Error, train.Loss}, func(t *study.Trial) error {
+	modeltest.Must(0, sim.Trials(ctx, []string{train.Error, train.Loss}, func(t *study.Trial) error {
 		trials = append(trials, *t)
 		last := &trials[len(trials)-1]
 		last.P, last.Values = slices.Clone(t.P), slices.Clone(t.Values)
@@ -87,8 +80,8 @@ func randomStudy(t *rapid.T) (string, study.Options) {
 func TestSummaryIsTheMeanOfItsTrials(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, opts := randomStudy(t)
-		config := study.Config{Settings: graph.Settings{"batch": must(graph.ParseSetting(rapid.SampledFrom([]string{"1", "3", "block"}).Draw(t, "batch")))}}
-		sim := must(study.New(models.ALCOVE, must(read(text, opts)), config))
+		config := study.Config{Settings: graph.Settings{"batch": modeltest.Must(graph.ParseSetting(rapid.SampledFrom([]string{"1", "3", "block"}).Draw(t, "batch")))}}
+		sim := modeltest.Must(study.New(models.ALCOVE, modeltest.Must(read(text, opts)), config))
 		time := rapid.SampledFrom([]string{study.Block, study.TrialNumber}).Draw(t, "time")
 		by := rapid.SliceOfDistinct(rapid.SampledFrom([]string{study.Condition, study.Participant, study.Phase, study.Stimulus, time}), rapid.ID).Draw(t, "by")
 
@@ -119,7 +112,7 @@ func TestSummaryIsTheMeanOfItsTrials(t *testing.T) {
 		for key, g := range groups {
 			want[key] = []float64{g.sums[0] / g.scored, g.sums[1] / float64(len(g.learners)), g.sums[2] / g.trials}
 		}
-		for _, row := range must(sim.Summarize(ctx, by, train.Error, train.Loss, train.Output)).Rows {
+		for _, row := range modeltest.Must(sim.Summarize(ctx, by, train.Error, train.Loss, train.Output)).Rows {
 			got[fmt.Sprint(row.Key)] = row.Values[:3]
 		}
 		if diff := cmp.Diff(want, got, nearly); diff != "" {
@@ -131,14 +124,14 @@ func TestSummaryIsTheMeanOfItsTrials(t *testing.T) {
 func TestResponsesKeepTheirTrialsAndLikelihood(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sim := alcove(randomStudy(t))
-		responded := must(sim.Respond(ctx))
+		responded := modeltest.Must(sim.Respond(ctx))
 		before, want := trialsOf(sim), 0.0
 		for i, trial := range trialsOf(responded) {
 			if want += math.Log(before[i].P[before[i].Choice]); trial.Response != before[i].Choice || !cmp.Equal(trial.P, before[i].P, nearly) {
 				t.Fatalf("trial %+v became %+v", before[i], trial)
 			}
 		}
-		if got := must(responded.Likelihoods(ctx, []string{"lw"}, [][]float64{{0.2}}, false))[0].Log; !cmp.Equal(want, got, nearly) {
+		if got := modeltest.Must(responded.Likelihoods(ctx, []string{"lw"}, [][]float64{{0.2}}, false))[0].Log; !cmp.Equal(want, got, nearly) {
 			t.Fatalf("the log-likelihood is %v; expected %v", got, want)
 		}
 	})
@@ -148,24 +141,24 @@ func TestResponsesKeepTheirTrialsAndLikelihood(t *testing.T) {
 func TestStaticModelsPredictWhatTheySimulate(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, opts := randomStudy(t)
-		sim := must(study.New(models.GCM, must(read(text, opts)), study.Config{}))
+		sim := modeltest.Must(study.New(models.GCM, modeltest.Must(read(text, opts)), study.Config{}))
 		if rapid.Bool().Draw(t, "as a trial list") {
-			sim = must(sim.Respond(ctx))
+			sim = modeltest.Must(sim.Respond(ctx))
 			want := 0.0
 			for _, trial := range trialsOf(sim) {
 				want += math.Log(trial.P[trial.Response])
 			}
-			if got := must(sim.Likelihoods(ctx, []string{"c"}, [][]float64{sim.Info().Free[0].Values}, true))[0].Log; !cmp.Equal(want, got, nearly) {
+			if got := modeltest.Must(sim.Likelihoods(ctx, []string{"c"}, [][]float64{sim.Info().Free[0].Values}, true))[0].Log; !cmp.Equal(want, got, nearly) {
 				t.Fatalf("the log-likelihood is %v; expected %v", got, want)
 			}
 		}
 		by := rapid.SliceOfDistinct(rapid.SampledFrom([]string{study.Condition, study.Participant, study.Block, study.Stimulus}), rapid.ID).Draw(t, "by")
 		var want []float64
-		for _, row := range must(sim.Summarize(ctx, by, train.Error, train.Output)).Rows {
+		for _, row := range modeltest.Must(sim.Summarize(ctx, by, train.Error, train.Output)).Rows {
 			want = append(want, row.Values...)
 		}
-		predictor := must(sim.Predictor(by, []string{train.Error, train.Output}, []string{"c"}))
-		must(0, predictor.Predict(ctx, [][]float64{sim.Info().Free[0].Values}, false, func(_ int, got []float64) error {
+		predictor := modeltest.Must(sim.Predictor(by, []string{train.Error, train.Output}, []string{"c"}))
+		modeltest.Must(0, predictor.Predict(ctx, [][]float64{sim.Info().Free[0].Values}, false, func(_ int, got []float64) error {
 			if diff := cmp.Diff(want, got, nearly); diff != "" {
 				t.Error(diff)
 			}
@@ -175,7 +168,7 @@ func TestStaticModelsPredictWhatTheySimulate(t *testing.T) {
 }
 
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
-	s := must(study.Open(ctx, "medin", study.Options{Learners: 3, Blocks: 4}))
+	s := modeltest.Must(study.Open(ctx, "medin", study.Options{Learners: 3, Blocks: 4}))
 	for _, c := range []struct {
 		define graph.Definition
 		vary   []string
@@ -185,14 +178,14 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 		{models.GCM, []string{"bias", "c"}, []float64{0.3, 0.7, 4}},
 		{models.MLP, []string{"rate"}, []float64{0.01}},
 	} {
-		sim := must(must(study.New(c.define, s, study.Config{})).Respond(ctx))
-		predictor := must(sim.Predictor([]string{study.Block}, []string{train.Error}, c.vary))
+		sim := modeltest.Must(modeltest.Must(study.New(c.define, s, study.Config{})).Respond(ctx))
+		predictor := modeltest.Must(sim.Predictor([]string{study.Block}, []string{train.Error}, c.vary))
 		at := func(point []float64, slopes bool) (row []float64, l study.Likelihood) {
-			must(0, predictor.Predict(ctx, [][]float64{point}, slopes, func(_ int, means []float64) error {
+			modeltest.Must(0, predictor.Predict(ctx, [][]float64{point}, slopes, func(_ int, means []float64) error {
 				row = slices.Clone(means[len(means)/predictor.Groups()*3:])
 				return nil
 			}))
-			return row, must(sim.Likelihoods(ctx, c.vary, [][]float64{point}, slopes))[0]
+			return row, modeltest.Must(sim.Likelihoods(ctx, c.vary, [][]float64{point}, slopes))[0]
 		}
 		row, l := at(c.point, true)
 		for i := range c.point {
@@ -260,8 +253,8 @@ func TestInterleavedLearnersKeepTheirOwnOrder(t *testing.T) {
 
 func TestExemplarsFollowTraining(t *testing.T) {
 	// Stimulus 0 is A three times in four, and a partial view of it is no exemplar.
-	s := must(read("x1,x2,category,per_block,phase 0,0,A,3,train 0,0,B,1,train 9,1,B,2,train 0,,A,1,train 4.5,0.5,,1,test", study.Options{Learners: 1, Blocks: 1}))
-	trials := trialsOf(must(study.New(models.GCM, s, study.Config{})))
+	s := modeltest.Must(read("x1,x2,category,per_block,phase 0,0,A,3,train 0,0,B,1,train 9,1,B,2,train 0,,A,1,train 4.5,0.5,,1,test", study.Options{Learners: 1, Blocks: 1}))
+	trials := trialsOf(modeltest.Must(study.New(models.GCM, s, study.Config{})))
 	if p := trials[len(trials)-1].P; !cmp.Equal(p, []float64{0.5, 0.5}, nearly) {
 		t.Errorf("halfway between the exemplars P is %v; expected 3 of A against 1+2 of B", p)
 	}
@@ -316,8 +309,8 @@ func TestBadStudies(t *testing.T) {
 }
 
 func TestDivergenceNamesTheLearner(t *testing.T) {
-	s := must(read("participant,condition,x1,category p,calm,0,A "+strings.Repeat("q,wild,0,A q,wild,0.01,B ", 40), study.Options{}))
-	sim := must(study.New(models.ALCOVE, s, study.Config{Settings: graph.Settings{"lw": graph.Number(50), "teacher": graph.Word("strict")}}))
+	s := modeltest.Must(read("participant,condition,x1,category p,calm,0,A "+strings.Repeat("q,wild,0,A q,wild,0.01,B ", 40), study.Options{}))
+	sim := modeltest.Must(study.New(models.ALCOVE, s, study.Config{Settings: graph.Settings{"lw": graph.Number(50), "teacher": graph.Word("strict")}}))
 	_, err := sim.Summarize(ctx, nil, train.Error)
 	if diverged, ok := errors.AsType[*train.DivergedError](err); !ok || diverged.Learner != 2 || !strings.HasPrefix(err.Error(), "condition wild, participant q") {
 		t.Errorf("got %v", err)
@@ -353,7 +346,7 @@ func FuzzRead(f *testing.F) {
 		} else if err != nil || seen != sim.Size() {
 			t.Fatalf("%d of %d trials, and the error %v", seen, sim.Size(), err)
 		}
-		must(sim.Summarize(ctx, []string{study.Condition, study.Block, study.Stimulus, study.Category}, train.Error))
-		must(must(sim.Respond(ctx)).Responded([]string{study.Participant}))
+		modeltest.Must(sim.Summarize(ctx, []string{study.Condition, study.Block, study.Stimulus, study.Category}, train.Error))
+		modeltest.Must(modeltest.Must(sim.Respond(ctx)).Responded([]string{study.Participant}))
 	})
 }

@@ -11,16 +11,11 @@ import (
 func writeStage(b *builder, kernels []*kernel.Kernel, unroll bool) {
 	total := 0
 	for _, k := range kernels {
-		if size := b.size(k); size <= smallKernel {
-			total += size
-		}
-	}
-	limit := tinyKernel
-	if unroll && total <= smallStage {
-		limit = smallKernel
+		total += b.size(k)
 	}
 	for _, k := range kernels {
-		newNest(b, k, b.tileKernel(k, b.size(k) <= limit)).write()
+		straight := unroll && total <= smallStage || b.size(k) <= smallKernel
+		newNest(b, k, b.tileKernel(k, straight)).write()
 		b.versions[k.Out.Buffer]++
 	}
 }

@@ -21,11 +21,10 @@ type tiling struct {
 }
 
 const (
-	// Kernels this small are unrolled whole, as long as the stage stays within
-	// what the processor keeps decoded. Both count vector instructions.
-	smallKernel = 1100
-	smallStage  = 6000
-	tinyKernel  = 48
+	// A stage of this many vector instructions stays decoded in the processor, and
+	// is unrolled whole. In a larger one, only the smallest kernels are.
+	smallStage  = 3000
+	smallKernel = 64
 
 	working     = 3  // registers that any one instruction can make do with
 	inFlight    = 8  // multiply-adds under way at once in a busy processor
@@ -108,7 +107,7 @@ func (t *Target) tileKernel(k *kernel.Kernel, straight bool) tiling {
 	along := ceilDiv(k.Sizes[last], t.stride(k))
 	best.ways = max(min(inFlight/accumulators, along/3), 1)
 	unroll := best.ways * ceilDiv(minLoopBody, best.ways*accumulators*model.operations)
-	if along <= shortLoop && along*accumulators*model.operations <= smallKernel {
+	if along <= shortLoop && along*accumulators*model.operations <= smallStage/3 {
 		unroll = along
 	}
 	best.tile[last] = unroll * t.stride(k)

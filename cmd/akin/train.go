@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ type trainCommand struct {
 	runFlags
 	tableFlags
 }
+
+// largeTable is the number of rows from which memory matters more than the collector's time.
+const largeTable = 50_000
 
 func (trainCommand) Help() string {
 	return `Examples:
@@ -81,6 +85,9 @@ func (c trainCommand) Run(ctx context.Context) error {
 	data, err := c.readTabular(ctx, c.Table)
 	if err != nil {
 		return err
+	}
+	if data.Rows() > largeTable {
+		debug.SetGCPercent(20) // the heap is mostly the table, and need not be allowed to double
 	}
 	options.Targets, options.Features, options.Ignore = columnNames(data, c.Target), columnNames(data, c.Features), columnNames(data, c.Ignore)
 	if c.Test != "" {

@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
-	"example.org/akin/graph"
 	"example.org/akin/train"
 	"example.org/akin/train/tabular"
 )
@@ -41,9 +39,8 @@ type search struct {
 	ctx context.Context
 	err error
 
-	workshops map[[2]int]workshop // by units and widths
-	spans     map[span]*train.Examples
-	probed    *fit // the last to be loaded into a workshop
+	latest workshop // only one is kept, since each holds many copies of a Gram matrix
+	spans  map[span]*train.Examples
 
 	heldOut span
 	passes  int
@@ -51,7 +48,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, p *tabular.Problem, c choices) *search {
-	return &search{Problem: p, choices: c, ctx: ctx, workshops: map[[2]int]workshop{}, spans: map[span]*train.Examples{}, heldOut: span{p.Fit, p.Rows}}
+	return &search{Problem: p, choices: c, ctx: ctx, spans: map[span]*train.Examples{}, heldOut: span{p.Fit, p.Rows}}
 }
 
 // fail records an error, and reports whether the search has had one.
@@ -68,6 +65,8 @@ func (s *search) run() (*tabular.Solution, error) {
 	if small == nil {
 		return nil, cmp.Or(s.err, errNoFit)
 	}
+	variance := small.squares / float64(len(small.looOut))
+	s.curve = append(s.curve, tabular.Stage{Training: variance, HeldOut: s.Error(slices.Repeat(small.level, s.heldOut.len()), s.Fit)})
 	s.record(small)
 	s.Options.Progress(1, 10)
 	small, memorised := s.memorise(s.weighFeatures(small))
@@ -87,21 +86,27 @@ func (s *search) run() (*tabular.Solution, error) {
 		calibration = s.calibrate(s.measure(refined, train.Output, s.heldOut), s.Fit)
 		heldOut, final = s.answer(refined, calibration), refined
 		if s.Rows <= batchRows {
-			final = cmp.Or(s.descend(final.network, all, s.movable(), steps/2+2, func(*fit) bool { return true }), final)
+			moved := s.descend(final.network, all, s.movable(), steps/2+2, func(*fit) bool { return true })
+			if moved != nil && s.heldOutError(moved) < s.heldOutError(refined) {
+				final = moved
+			}
 		}
 	case !memorised:
 		calibration = s.calibrate(best.looOut, 0)
 		if heldOut = s.answer(best, calibration); s.Fit < min(s.Rows, searchRows) {
 			n := best.network
-			if n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), s.unitsOf(n)); s.unitsOf(n) == s.Fit && s.units == 0 {
-				n.centers, _ = s.place(s.cloud(n.logAlpha, s.Rows), s.Rows)
+			units := cmp.Or(s.units, s.unitsOf(n))
+			if s.units == 0 && units == s.Fit {
+				units = s.Rows
 			}
-			if final = s.tuneRidge(n, all, 4); final != nil {
+			n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), units)
+			if final = s.tuneRidge(n, all); final != nil {
 				calibration = s.calibrate(final.looOut, 0)
 			}
 		}
 	}
 	if final != nil && final.rows.len() < s.Rows {
+		s.latest = workshop{}
 		u := s.gather(final.network, span{0, s.Rows})
 		final = s.solveSurely(final.network, u, max(final.ridge, s.ridge*float64(s.Rows)))
 	}
@@ -153,34 +158,35 @@ func (s *search) start(logAlpha []float64, rows span) (best *fit) {
 	n.centers, gap = s.place(cloud, cmp.Or(s.units, searchUnits(s.Fit)))
 	if s.sigma > 0 {
 		n.logSigma = []float64{math.Log(s.sigma)}
-		return s.tuneRidge(n, rows, 10)
+		return s.tuneRidge(n, rows)
 	}
-	for width, worse := gap/2, 0; worse < 2 && width <= widest*max(cloud.spread(), gap) && s.err == nil; width *= 2 {
+	spread := max(cloud.spread(), gap)
+	// Narrow units can have a low point of their own, so the search does not end among them.
+	for width, worse := gap/2, 0; (worse < 2 || width <= spread) && width <= widest*spread && s.err == nil; width *= 2 {
 		n.logSigma = []float64{math.Log(width)}
-		f := s.tuneRidge(n, rows, 10)
+		f := s.tuneRidge(n, rows)
 		if f != nil {
-			n.ridge = min(f.ridge/10, f.size) // wider units need less
+			n.ridge = min(f.ridge/10, f.size/100) // wider units need less
 		}
 		if better(f, best) {
 			best, worse = f, 0
-		} else if f == nil || f.looError > 1.02*best.looError {
+		} else if f == nil || f.risk > 1.02*best.risk {
 			worse++
 		}
 	}
 	return best
 }
 
-// tuneWidth walks from a network's width, while the leave-one-out error falls.
-func (s *search) tuneWidth(n network, rows span) *fit {
+// tuneWidth walks from a fit's width, while the risk falls.
+func (s *search) tuneWidth(best *fit) *fit {
 	const step, most, leastGain = 0.35, 4, 0.005 // in the width's logarithm
-	best := s.tuneRidge(n, rows, 10)
 	for _, change := range []float64{-step, step} {
 		start := best
 		for i := 0; i < most && best != nil && s.sigma == 0; i++ {
-			n = best.network
+			n := best.network
 			n.logSigma = []float64{n.logSigma[0] + change}
-			next := s.tuneRidge(n, rows, 10)
-			if next == nil || next.looError > (1-leastGain)*best.looError {
+			next := s.tuneRidge(n, best.rows)
+			if next == nil || next.risk > (1-leastGain)*best.risk {
 				break
 			}
 			best = next
@@ -208,12 +214,17 @@ func (s *search) weighFeatures(even *fit) *fit {
 	if weighed != nil {
 		n := weighed.network
 		n.centers, _ = s.place(s.cloud(n.logAlpha, even.rows.to), s.unitsOf(even.network))
-		weighed = s.tuneWidth(n, even.rows)
+		weighed = s.tuneWidth(s.tuneRidge(n, even.rows))
 	}
 	if !better(weighed, from) {
 		weighed = from
 	}
-	if weighed.looError > (1-leastGain)*even.looError || s.heldOutError(weighed) > s.heldOutError(even) {
+	// With few rows for each input, some inputs look relevant by chance, and only the held-out rows can tell.
+	allowed := 1.0
+	if 4*s.Spec.Inputs > even.rows.len() {
+		allowed = 0.75
+	}
+	if weighed.looError > (1-leastGain)*even.looError || s.heldOutError(weighed) > allowed*s.heldOutError(even) {
 		return even
 	}
 	s.record(weighed)
@@ -242,18 +253,20 @@ func (s *search) memorise(f *fit) (_ *fit, memorised bool) {
 // again for as long as that halves the error, as it can where there is no noise.
 func (s *search) enlarge(best *fit, rows span) *fit {
 	if best.rows != rows {
-		best = cmp.Or(s.tuneRidge(best.network, rows, 10), best)
+		best = cmp.Or(s.tuneRidge(best.network, rows), best)
 	}
 	for s.units == 0 {
 		n := best.network
 		if n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Fit, searchRows)), min(3*s.unitsOf(n), mostUnits)); len(n.centers) <= len(best.centers) {
 			break
 		}
-		small, large := best, s.tuneWidth(n, rows)
 		// On a small table spare centers cost nothing, and lessen the luck of the draw.
-		allowed := 0.99
+		small, large, allowed := best, s.tuneRidge(n, rows), 0.99
 		if s.Fit < smallTable {
 			allowed = 1.01
+		}
+		if s.Fit < smallTable || better(large, small) {
+			large = s.tuneWidth(large)
 		}
 		if large == nil || large.looError > allowed*small.looError {
 			break
@@ -264,103 +277,6 @@ func (s *search) enlarge(best *fit, rows span) *fit {
 		}
 	}
 	return best
-}
-
-// movable names the arrays that refinement may move.
-func (s *search) movable() (names []string) {
-	if s.learn != "weights" {
-		if names = append(names, "log_sigma"); s.relevance {
-			names = append(names, "log_alpha")
-		}
-	}
-	if s.learn == "all" {
-		names = append(names, "centers")
-	}
-	return names
-}
-
-// refine moves each center and width, on one mini-batch after another if there are
-// many rows, while the held-out error falls. It returns nil unless that beats the rival.
-func (s *search) refine(small, rival *fit, judged span) (best *fit, steps int) {
-	const (
-		evaluations, perBatch = 200, 25
-		window                = 10         // steps, over which the error must fall
-		leastGain, catchingUp = 0.02, 0.15 // by this share, or by this while the rival is ahead
-	)
-	if s.heldOut.len() == 0 || s.movable() == nil {
-		return nil, 0
-	}
-	if s.Spec.Task == graph.Classify && floats.Sum(s.losses(rival)) < fewMistakes {
-		return nil, 0
-	}
-	n, toBeat := small.network, (1-clearGain)*s.heldOutError(rival)
-	size := 1
-	for _, length := range s.WidthShape(s.unitsOf(n), s.Spec.Inputs) {
-		size *= length
-	}
-	n.logSigma = stretched(n.logSigma, size)
-	var leastSoFar []float64
-	least, going := math.Inf(1), true
-	watch := func(f *fit) bool {
-		if miss := s.record(f); miss < least {
-			best, least, steps = f, miss, len(leastSoFar)
-		}
-		leastSoFar = append(leastSoFar, least)
-		needed := leastGain
-		if least > toBeat {
-			needed = catchingUp
-		}
-		going = len(leastSoFar) <= window || least < (1-needed)*leastSoFar[len(leastSoFar)-1-window]
-		return going
-	}
-	if batches := s.Fit / batchRows; batches < 2 {
-		s.descend(n, span{0, s.Fit}, s.movable(), evaluations, watch)
-	} else {
-		for i := 0; i < evaluations/perBatch && going; i++ {
-			from := i % batches * batchRows
-			n = cmp.Or(s.descend(n, span{from, from + batchRows}, s.movable(), perBatch, watch), small).network
-		}
-	}
-	if best != nil {
-		best = s.tuneRidge(best.network, judged, 10)
-	}
-	if best == nil || !s.clearlyBeats(best, rival) {
-		return nil, 0
-	}
-	return best, steps
-}
-
-// clearGain is the share of the held-out error that moving the centers must remove.
-const clearGain = 0.1
-
-// fewMistakes are too few for any network to make clearly fewer.
-const fewMistakes = 8
-
-// losses returns each held-out row's squared error or, for classes, 1 if it is
-// misclassified: sharper outputs for rows that were right anyway are no gain.
-func (s *search) losses(f *fit) []float64 {
-	outputs, targets := s.measure(f, train.Output, s.heldOut), s.Spec.Targets
-	losses := make([]float64, s.heldOut.len())
-	for i := 0; i < len(losses) && outputs != nil; i++ {
-		out := outputs[i*targets:][:targets]
-		if losses[i] = s.Error(out, s.Fit+i); s.Spec.Task == graph.Classify {
-			losses[i] = 1 - s.Target[(s.Fit+i)*targets+floats.MaxIdx(out)]
-		}
-	}
-	return losses
-}
-
-// clearlyBeats reports whether a is better than b on the held-out rows, by more than their luck.
-func (s *search) clearlyBeats(a, b *fit) bool {
-	gains := s.losses(b)
-	before, rows := stat.Mean(gains, nil), float64(len(gains))
-	floats.Sub(gains, s.losses(a))
-	gain, deviation := stat.MeanStdDev(gains, nil)
-	// The margin is wide because a was itself picked on these rows.
-	// A few large errors can hide a sure gain from the mean's standard error, though not from a count of wins.
-	wins := float64(floats.Count(func(gain float64) bool { return gain > 0 }, gains))
-	sure := gain > 3*deviation/math.Sqrt(rows) || gain > before/2 && wins > rows/2+math.Sqrt(rows)
-	return sure && gain > clearGain*before
 }
 
 // report tells the user what was chosen.

@@ -1,7 +1,6 @@
 package rbf
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -22,9 +21,7 @@ type network struct {
 	logAlpha []float64 // [D]
 	ridge    float64
 
-	w, b     []float64 // [J, K] and [K], once solved
-	looError float64   // mean square, leaving out one row at a time
-	looOut   []float64 // [rows, K]
+	w, b []float64 // [J, K] and [K], once solved
 }
 
 func (s *search) unitsOf(n network) int { return len(n.centers) / s.Spec.Inputs }
@@ -35,7 +32,11 @@ type span struct{ from, to int }
 func (r span) len() int { return r.to - r.from }
 
 // A workshop has the compiled passes over the rows, for networks of one shape.
-type workshop struct{ moments, probe runner }
+type workshop struct {
+	units, widths  int
+	moments, probe runner
+	probed         *fit // whose values the probe has
+}
 
 // A runner is a network that keeps its first error, so that a pass reads as its steps.
 type runner struct {
@@ -85,12 +86,12 @@ func (s *search) hidden(m *graph.Model, units int, shared bool) (hidden, offset 
 	return s.Units(m.Input(), centers, sigma, alpha).Sub(offset), offset
 }
 
-func (s *search) workshop(n network) workshop {
+func (s *search) workshop(n network) *workshop {
 	units, shared, targets := s.unitsOf(n), len(n.logSigma) == 1, s.Spec.Targets
-	key := [2]int{units, len(n.logSigma)}
-	if w, ok := s.workshops[key]; ok {
-		return w
+	if s.latest.units == units && s.latest.widths == len(n.logSigma) {
+		return &s.latest
 	}
+	s.latest = workshop{units: units, widths: len(n.logSigma)}
 	moments := func(m *graph.Model) {
 		m.Batch(graph.WholeBlock)
 		h, offset := s.hidden(m, units, shared)
@@ -112,8 +113,8 @@ func (s *search) workshop(n network) workshop {
 		// the weights are at a minimum, and leverage gives the log determinant's slope.
 		m.Loss(out.Sub(m.Target()).Square().Mul(m.Param("precision", m.Fill(0, 1))).Sum().Add(leverage).Scale(0.5))
 	}
-	s.workshops[key] = workshop{s.newRunner(moments, s.Spec.Inputs), s.newRunner(probe, s.Spec.Inputs)}
-	return s.workshops[key]
+	s.latest.moments, s.latest.probe = s.newRunner(moments, s.Spec.Inputs), s.newRunner(probe, s.Spec.Inputs)
+	return &s.latest
 }
 
 // sums are what least squares needs to know of some rows, about their means if there is a bias.
@@ -188,6 +189,13 @@ type fit struct {
 	whitening []float64 // [J, J]: times its transpose, it is the inverse of gram + ridge
 	logDet    float64   // of gram + ridge
 	residual  float64   // the squared error, plus the ridge's penalty
+
+	looOut   []float64 // [rows, K], leaving out one row at a time
+	looError float64   // its mean square
+	// risk is what widths and ridges are chosen by. The leave-one-out error alone
+	// now and then favours, by luck, a fit that swings wildly between the rows. The
+	// evidence never does, so risk is their geometric mean, with both as errors.
+	risk float64
 }
 
 // solve returns the ridge regression of the targets on the units, or nil if rounding has spoiled it.
@@ -234,9 +242,10 @@ func (s *search) solve(n network, u *sums) *fit {
 
 // probe returns the runner that measures a fit.
 func (s *search) probe(f *fit) runner {
-	probe := s.workshop(f.network).probe
-	if s.probed != f {
-		s.probed = f
+	w := s.workshop(f.network)
+	probe := w.probe
+	if w.probed != f {
+		w.probed = f
 		probe.load(f.network)
 		probe.set("mean", f.mean...)
 		probe.set("w", f.w...)
@@ -284,20 +293,22 @@ func (s *search) leaveOneOut(f *fit) *fit {
 			f.looOut[i] = f.level[i%targets]
 		}
 	}
-	if f.looError = s.Error(f.looOut, f.rows.from); math.IsNaN(0 * f.looError) {
+	f.looError = s.Error(f.looOut, f.rows.from)
+	if f.risk = math.Sqrt(f.looError) * math.Exp(f.evidence()/max(f.freedom, 1)); math.IsNaN(0 * f.risk) {
 		return nil
 	}
 	return f
 }
 
-// better reports whether a leaves less error than b. A failed fit is nil, and never better.
-func better(a, b *fit) bool { return a != nil && (b == nil || a.looError < b.looError) }
+// better reports whether a runs less risk than b. A failed fit is nil, and never better.
+func better(a, b *fit) bool { return a != nil && (b == nil || a.risk < b.risk) }
 
 // The ridge lies between these multiples of the Gram matrix's size.
 const leastRidge, mostRidge = 1e-15, 1e4
 
-// tuneRidge walks from a network's ridge by factors of step, while the leave-one-out error falls.
-func (s *search) tuneRidge(n network, rows span, step float64) *fit {
+// tuneRidge walks from a network's ridge by factors of ten, while the risk falls.
+func (s *search) tuneRidge(n network, rows span) *fit {
+	const step = 10
 	u := s.gather(n, rows)
 	if u == nil {
 		return nil
@@ -306,20 +317,23 @@ func (s *search) tuneRidge(n network, rows span, step float64) *fit {
 	if s.ridge >= 0 {
 		n.ridge = s.ridge * float64(rows.len())
 		low, high = max(low, n.ridge), max(high, n.ridge)
+	} else if n.ridge == 0 {
+		n.ridge = u.size / 100
 	}
 	try := func(ridge float64) *fit {
 		n.ridge = ridge
 		return s.leaveOneOut(s.solve(n, u))
 	}
-	best := s.leaveOneOut(s.solveSurely(n, u, min(max(cmp.Or(n.ridge, u.size/100), low), high)))
+	best := s.leaveOneOut(s.solveSurely(n, u, min(max(n.ridge, low), high)))
 	if best == nil || s.ridge >= 0 {
 		return best
 	}
-	for _, factor := range []float64{1 / step, step} {
+	for _, factor := range []float64{1.0 / step, step} {
 		start := best
 		for ridge := best.ridge * factor; ridge >= low && ridge <= high; ridge *= factor {
 			next := try(ridge)
-			if !better(next, best) {
+			// Once a fit passes through the rows, a smaller ridge changes nothing but its safety.
+			if next == nil || next.risk > 0.999*best.risk {
 				break
 			}
 			best = next

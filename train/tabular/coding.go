@@ -26,7 +26,8 @@ type coding struct {
 	// A number is coded as (x - Center) / Scale, and a missing one as 0.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
-	// Low and High are a feature's usual range, far outside which a value is reported.
+	// Low and High are the usual range. A feature far outside it is reported, and
+	// an estimate goes no further outside it than its length.
 	Low  float64 `json:"low,omitempty"`
 	High float64 `json:"high,omitempty"`
 	// Flagged adds a second input, which is 1 where the number is missing.
@@ -63,6 +64,15 @@ func (c coding) input(x float64) float64 {
 
 // standard works in halves, whose difference cannot overflow.
 func (c coding) standard(x float64) float64 { return (x/2 - c.Center/2) / c.Scale * 2 }
+
+// limits returns the least and the greatest estimate of a target. Far from its
+// training rows, a network can give anything.
+func (c coding) limits() (low, high float64) {
+	if c.Low >= c.High {
+		return -math.MaxFloat64, math.MaxFloat64
+	}
+	return max(c.Low-(c.High-c.Low), -math.MaxFloat64), min(c.High+(c.High-c.Low), math.MaxFloat64)
+}
 
 // number is the inverse of input.
 func (c coding) number(z float64) float64 {
@@ -156,7 +166,10 @@ func codeTarget(c column, rows []int32) coding {
 	if c.numbers == nil {
 		fitted.Levels = slices.SortedFunc(slices.Values(c.levels), compareLabels)
 	} else {
-		fitted.Center, fitted.Scale = moments(slices.Sorted(slices.Values(present(c, rows, len(rows)))), 0, math.Inf(1))
+		values := present(c, rows, len(rows))
+		slices.Sort(values)
+		fitted.Center, fitted.Scale = moments(values, 0, math.Inf(1))
+		fitted.Low, fitted.High = values[0], values[len(values)-1]
 	}
 	return fitted
 }

@@ -197,6 +197,29 @@ func (d *descent) score(ctx context.Context) (stage Stage, heldOut []float64, er
 	return Stage{d.epochs(), d.Error(training, 0), d.Error(heldOut, d.Fit)}, heldOut, d.set(learning)
 }
 
+// checkOutput refuses a model whose output is of the wrong kind for the task.
+func (d *descent) checkOutput(ctx context.Context) error {
+	outputs, err := d.measure(ctx, train.Output, 0, min(d.Fit, scoredRows))
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(outputs, notFinite); i >= 0 {
+		return fmt.Errorf("the model's output is %v before it has learned anything", outputs[i])
+	}
+	for row := range slices.Chunk(outputs, d.Spec.Targets) {
+		if slices.Min(row) < -1e-9 || math.Abs(floats.Sum(row)-1) > 1e-6 {
+			if d.Spec.Task == graph.Regress {
+				return nil
+			}
+			return fmt.Errorf("to classify, the model's output must be probabilities that add up to 1, but it has values such as %.3g; use a choice rule, such as softmax", row[:min(len(row), 5)])
+		}
+	}
+	if d.Spec.Task == graph.Regress {
+		return errors.New("the model's output is choice probabilities, so it can classify but cannot estimate a number; use --task classify, or rbf, mlp or alcove")
+	}
+	return nil
+}
+
 // watched is the error that decides when to stop.
 func (d *descent) watched(s Stage) float64 {
 	if d.Fit == d.Rows {
@@ -207,6 +230,9 @@ func (d *descent) watched(s Stage) float64 {
 
 // stopEarly leaves the network as it was after its best round, and returns that round's epoch.
 func (d *descent) stopEarly(ctx context.Context) (*Solution, float64, error) {
+	if err := d.checkOutput(ctx); err != nil {
+		return nil, 0, err
+	}
 	start, heldOut, err := d.score(ctx)
 	solution := &Solution{Model: d.model, Network: d.network, HeldOut: heldOut, Curve: []Stage{start}}
 	if err != nil || !slices.ContainsFunc(d.model.Equations().Variables, func(v ir.Learned) bool { return v.Next != nil }) {

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -117,8 +118,14 @@ func byClass(classes []string, target column, rows []int32, x, y []float64) []ch
 	return series
 }
 
-// shownWidths limits the units whose width is drawn, since more would hide the fit.
-const shownWidths = 12
+// shown returns how many units are drawn, since many would hide the data, and their legend entry.
+func shown(units int) (count int, role string) {
+	const all, some = 30, 12
+	if units <= all {
+		return units, "centers"
+	}
+	return some, fmt.Sprintf("%d of %d centers", some, units)
+}
 
 func drawCurve(panel *chart.Panel, p Prediction, grid, x []float64, target column, rows []int32, centers, widths []float64) {
 	floor, top := 0.0, 1.0
@@ -141,8 +148,9 @@ func drawCurve(panel *chart.Panel, p Prediction, grid, x []float64, target colum
 		return
 	}
 	level := floor - (top-floor)/10
-	panel.Series = append(panel.Series, chart.Series{Role: "centers", X: centers, Y: slices.Repeat([]float64{level}, len(centers)), Mark: chart.Crosses})
-	for j, center := range centers[:min(len(centers), shownWidths)] {
+	count, role := shown(len(centers))
+	panel.Series = append(panel.Series, chart.Series{Role: role, X: centers[:count], Y: slices.Repeat([]float64{level}, count), Mark: chart.Crosses})
+	for j, center := range centers[:count] {
 		if !math.IsNaN(center) {
 			panel.Ellipses = append(panel.Ellipses, chart.Ellipse{X: center, Y: level, RX: widths[j], RY: (top - floor) / 30})
 		}
@@ -163,8 +171,9 @@ func drawMap(panel *chart.Panel, p Prediction, data [2][]float64, target column,
 	if centers[0] == nil {
 		return
 	}
-	panel.Series = append(panel.Series, chart.Series{Role: "centers", X: centers[0], Y: centers[1], Mark: chart.Crosses})
-	for j := range min(len(centers[0]), shownWidths) {
+	count, role := shown(len(centers[0]))
+	panel.Series = append(panel.Series, chart.Series{Role: role, X: centers[0][:count], Y: centers[1][:count], Mark: chart.Crosses})
+	for j := range count {
 		if !math.IsNaN(centers[0][j] + centers[1][j]) {
 			panel.Ellipses = append(panel.Ellipses, chart.Ellipse{X: centers[0][j], Y: centers[1][j], RX: widths[0][j], RY: widths[1][j]})
 		}

@@ -76,9 +76,10 @@ func (m *Model) Predict(ctx context.Context, t *Table, options PredictOptions) (
 		if err != nil {
 			return nil, err
 		}
-		for _, prediction := range p.decode(outputs) {
-			if row := slices.IndexFunc(prediction.Values, notFinite); row >= 0 {
-				return nil, t.data.Errorf(row, "the estimate of %q is too large for a number", prediction.Target)
+		for k, prediction := range p.decode(outputs) {
+			low, high := p.Targets[k].limits()
+			if row := slices.IndexFunc(prediction.Values, func(x float64) bool { return x == low || x == high }); row >= 0 && options.Note != nil {
+				options.Note(t.data.Errorf(row, "this row is unlike the training rows, and its estimate of %q was held within %.6g to %.6g; there may be others", prediction.Target, low, high).Error())
 			}
 			predictions = append(predictions, prediction)
 		}
@@ -120,8 +121,9 @@ func (p *part) decode(outputs []float64) []Prediction {
 	predictions := make([]Prediction, len(p.Targets))
 	for k, target := range p.Targets {
 		values := make([]float64, len(outputs)/len(p.Targets))
+		low, high := target.limits()
 		for row := range values {
-			values[row] = target.Center + target.Scale*outputs[row*len(p.Targets)+k]
+			values[row] = min(max(target.Center+target.Scale*outputs[row*len(p.Targets)+k], low), high)
 		}
 		predictions[k] = Prediction{Target: target.Name, Values: values}
 	}

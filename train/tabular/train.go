@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.org/akin/graph"
@@ -170,28 +169,8 @@ func (l *lesson) learn(ctx context.Context, method Method, rows []int32, o Optio
 	if len(solution.HeldOut) != (p.Rows-p.Fit)*p.Spec.Targets {
 		return nil, nil, fmt.Errorf("the recipe gave %d outputs for %d held-out rows", len(solution.HeldOut), p.Rows-p.Fit)
 	}
-	if trained.Answer, err = flatten(solution.Model.Equations(), solution.Network.Answer()); err != nil {
-		return nil, nil, err
-	}
-	// A model that is no use is better refused now than saved.
-	outputs, err := trained.outputs(ctx, features, rows[:min(len(rows), scoredRows)], o.Run)
-	if err == nil && trained.classifies() {
-		err = checkProbabilities(outputs, p.Spec.Targets)
-	}
+	trained.Answer, err = flatten(solution.Model.Equations(), solution.Network.Answer())
 	return trained, solution, err
-}
-
-func checkProbabilities(outputs []float64, classes int) error {
-	for row := range slices.Chunk(outputs, classes) {
-		sum := 0.0
-		for _, p := range row {
-			sum += math.Abs(p)
-		}
-		if slices.Min(row) < 0 || math.Abs(sum-1) > 1e-6 {
-			return fmt.Errorf("to classify, a model's output must be probabilities that add up to 1, but one row's is %.3g; pass it through a choice rule such as softmax", row[:min(classes, 10)])
-		}
-	}
-	return nil
 }
 
 // crossValidate trains afresh without each fold, and scores the folds' predictions together.

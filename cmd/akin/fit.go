@@ -90,15 +90,16 @@ func (c *fitCommand) Run(ctx context.Context) error {
 	report := newFitReport(names, problems, c.Per, s.Observed != nil, c.Rank)
 	total := c.share(problems[0].Len())
 	err = fit.Compare(ctx, problems, c.Shard, func(results []fit.Result) error {
-		if c.Per == nil && len(results) == 1 && results[0].Failure != nil {
-			return results[0].Failure
-		}
 		defer func() { bar.update(len(report.results[0]), total) }()
 		return report.add(results)
 	})
 	bar.clear()
 	if err = flushed(report.table, err); err != nil {
 		return err
+	}
+	if all := slices.Concat(report.results...); len(all) > 0 && c.Shard.Count <= 1 &&
+		!slices.ContainsFunc(all, func(r fit.Result) bool { return r.Failure == nil }) {
+		return all[0].Failure
 	}
 	report.conclude()
 	if c.Out != "" {

@@ -31,6 +31,9 @@ func (*sweepCommand) Help() string {
 const notedOrders = 5
 
 func (c *sweepCommand) Run(ctx context.Context) error {
+	if c.Shares && c.Shard.Count > 1 {
+		return errors.New("--shares is about the whole space, so it cannot go with --shard; count the column order in the joined rows")
+	}
 	opts := fit.SweepOptions{Vary: c.Vary, Hold: held(c.Set)}
 	if err := errors.Join(setCount(&opts.Points, "points", c.Points), setCount(&opts.Grid, "grid", c.Grid)); err != nil {
 		return err

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -11,6 +12,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 )
+
+// The properties are seeded, unless the command line says otherwise.
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+}
 
 // residuals is an objective that is half their sum of squares.
 type residuals func(x []float64) []float64

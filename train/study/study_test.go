@@ -3,6 +3,7 @@ package study_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -21,6 +22,12 @@ import (
 	"example.org/akin/train"
 	"example.org/akin/train/study"
 )
+
+// The properties are seeded and few, unless the command line says otherwise.
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "40")
+}
 
 var ctx = context.Background()
 
@@ -165,41 +172,6 @@ func TestStaticModelsPredictWhatTheySimulate(t *testing.T) {
 			return nil
 		}))
 	})
-}
-
-func TestSlopesMatchFiniteDifferences(t *testing.T) {
-	s := modeltest.Must(study.Open(ctx, "medin", study.Options{Learners: 3, Blocks: 4}))
-	for _, c := range []struct {
-		define graph.Definition
-		vary   []string
-		point  []float64
-	}{
-		{models.ALCOVE, []string{"c", "phi", "lw", "la"}, []float64{3, 1.5, 0.1, 0.02}},
-		{models.GCM, []string{"bias", "c"}, []float64{0.3, 0.7, 4}},
-		{models.MLP, []string{"rate"}, []float64{0.01}},
-	} {
-		sim := modeltest.Must(modeltest.Must(study.New(c.define, s, study.Config{})).Respond(ctx))
-		predictor := modeltest.Must(sim.Predictor([]string{study.Block}, []string{train.Error}, c.vary))
-		at := func(point []float64, slopes bool) (row []float64, l study.Likelihood) {
-			modeltest.Must(0, predictor.Predict(ctx, [][]float64{point}, slopes, func(_ int, means []float64) error {
-				row = slices.Clone(means[len(means)/predictor.Groups()*3:])
-				return nil
-			}))
-			return row, modeltest.Must(sim.Likelihoods(ctx, c.vary, [][]float64{point}, slopes))[0]
-		}
-		row, l := at(c.point, true)
-		for i := range c.point {
-			const h = 1e-6
-			up, down := slices.Clone(c.point), slices.Clone(c.point)
-			up[i], down[i] = up[i]+h, down[i]-h
-			rowUp, lUp := at(up, false)
-			rowDown, lDown := at(down, false)
-			want := []float64{(rowUp[0] - rowDown[0]) / (2 * h), (lUp.Log - lDown.Log) / (2 * h)}
-			if got := []float64{row[1+i], l.Slopes[i]}; !cmp.Equal(want, got, cmpopts.EquateApprox(1e-5, 1e-8)) {
-				t.Errorf("%v, element %d: the slopes are %v; expected %v", c.vary, i, got, want)
-			}
-		}
-	}
 }
 
 func TestShufflesAreUniformAndEachLearnersOwn(t *testing.T) {

@@ -46,7 +46,7 @@ func (c *sweepCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sweep, err := fit.NewSweep(sim, opts)
+	sweep, err := fit.NewSweep(ctx, sim, opts)
 	if err != nil {
 		return err
 	}

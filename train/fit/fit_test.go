@@ -154,7 +154,7 @@ func TestSweepAgreesWithSimulations(t *testing.T) {
 	s := modeltest.Must(study.Read(ctx, strings.NewReader(design), "s.csv", study.Options{Learners: 5, Blocks: 20}))
 	opts := fit.SweepOptions{Vary: []fit.Range{{Name: "c", Low: 1, High: 3}, {Name: "lw", Low: 0.01, High: 100, Log: true}}, Grid: 3}
 	var orders []string
-	modeltest.Must(0, modeltest.Must(fit.NewSweep(modeltest.Must(study.New(models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
+	modeltest.Must(0, modeltest.Must(fit.NewSweep(ctx, modeltest.Must(study.New(models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
 		if want := []float64{float64(1 + len(orders)/3), 0.01 * math.Pow(100, float64(len(orders)%3))}; !cmp.Equal(want, o.Values, cmpopts.EquateApprox(1e-12, 0)) {
 			t.Errorf("got the point %v; expected %v", o.Values, want)
 		}

@@ -45,7 +45,7 @@ type Outcome struct {
 }
 
 // NewSweep chooses the points.
-func NewSweep(sim *study.Simulation, opts SweepOptions) (*Sweep, error) {
+func NewSweep(ctx context.Context, sim *study.Simulation, opts SweepOptions) (*Sweep, error) {
 	if len(opts.Vary) == 0 {
 		opts.Vary = fittedByDefault(sim.Info(), opts.Hold)
 	}
@@ -60,7 +60,14 @@ func NewSweep(sim *study.Simulation, opts SweepOptions) (*Sweep, error) {
 	case n < 1 || n > most:
 		err = tooMany(n, "points", most)
 	default:
-		s.places = space.scatter(n, sim.Config().Seed)
+		// Millions of points take seconds, and gonum's sampler cannot be interrupted.
+		scattered := make(chan [][]float64, 1)
+		go func() { scattered <- space.scatter(n, sim.Config().Seed) }()
+		select {
+		case s.places = <-scattered:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -35,11 +35,7 @@ func (c *recoverCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.open(ctx, study.Options{})
-	if err != nil {
-		return err
-	}
-	sim, err := c.simulation(s, nil)
+	sim, err := c.simulation(ctx, nil)
 	if err != nil {
 		return err
 	}

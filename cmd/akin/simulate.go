@@ -40,13 +40,9 @@ func (*simulateCommand) Help() string {
 var curveKeys = []string{study.Condition, study.Block}
 
 func (c *simulateCommand) Run(ctx context.Context) error {
-	s, err := c.open(ctx, study.Options{}, c.State)
-	if err != nil {
-		return err
-	}
 	bar := newProgress("learners")
 	defer bar.clear()
-	sim, err := c.simulation(s, bar)
+	sim, err := c.simulation(ctx, bar, c.State)
 	if err != nil {
 		return err
 	}
@@ -56,8 +52,8 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	if drawn = printed; c.Plot != "" && (drawn == nil || !s.HasBlocks()) {
-		if drawn, err = c.summarize(ctx, sim, plotKeys(s)); err != nil {
+	if drawn = printed; c.Plot != "" && (drawn == nil || !sim.Study().HasBlocks()) {
+		if drawn, err = c.summarize(ctx, sim, plotKeys(sim.Study())); err != nil {
 			return err
 		}
 	}

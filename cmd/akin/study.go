@@ -78,8 +78,12 @@ func (f *studyFlags) config() (study.Config, error) {
 	return study.Config{Preset: f.Preset, Settings: settings, Options: f.options()}, err
 }
 
-// simulation binds the model to a study. Bar, if any, follows its learners.
-func (f *studyFlags) simulation(s *study.Study, bar *progress) (*study.Simulation, error) {
+// simulation opens the study and binds the model to it. Bar, if any, follows its learners.
+func (f *studyFlags) simulation(ctx context.Context, bar *progress, outputs ...string) (*study.Simulation, error) {
+	s, err := f.open(ctx, study.Options{}, outputs...)
+	if err != nil {
+		return nil, err
+	}
 	m, err := loadModel(f.Model)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 
 	"example.org/akin/internal/chart"
 	"example.org/akin/train/fit"
-	"example.org/akin/train/study"
 )
 
 type sweepCommand struct {
@@ -38,11 +37,7 @@ func (c *sweepCommand) Run(ctx context.Context) error {
 	if err := errors.Join(setCount(&opts.Points, "points", c.Points), setCount(&opts.Grid, "grid", c.Grid)); err != nil {
 		return err
 	}
-	s, err := c.open(ctx, study.Options{})
-	if err != nil {
-		return err
-	}
-	sim, err := c.simulation(s, nil)
+	sim, err := c.simulation(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -80,6 +80,14 @@ func TestTextMissingValuesAndIdentifiers(t *testing.T) {
 	}
 }
 
+func TestLetterCaseInLabels(t *testing.T) {
+	data := parse(t, "gene,y\n"+strings.Repeat("AaBb,Not ill\naabb,ill\n", 5)+"aabb,ILL\nAaBb,Not Ill\n")
+	r := must(tabular.Train(t.Context(), linear, data, tabular.Options{Test: data}))
+	if got := fmt.Sprint(r.Scores[0].Classes, r.Scores[0].Confusion); got != "[Not ill ill] [[6 0] [0 6]]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestEvenlySpacedMeasurementsAreNotIdentifiers(t *testing.T) {
 	data := generate(t, "year,noise,y", 40, func(i int, r *rand.Rand) []any { return []any{1980 + i, r.Float64(), 0.5 * float64(i)} })
 	if r := must(tabular.Train(t.Context(), linear, data, tabular.Options{})); r.Scores[0].R2 < 0.99 {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.org/akin/graph"
-	"example.org/akin/internal/table"
 	"example.org/akin/train"
+	"example.org/akin/train/tabular"
 )
 
 // settingFlags give a model its settings.
@@ -95,12 +95,12 @@ type tableFlags struct {
 }
 
 // read reads a table, and passes on what the reader skipped or assumed.
-func (f tableFlags) read(ctx context.Context, path string) (*table.Table, error) {
-	t, err := table.ReadFile(ctx, path, table.Options{Encoding: f.Encoding, Decimal: f.Decimal, Sheet: f.Sheet})
+func (f tableFlags) read(ctx context.Context, path string) (*tabular.Table, error) {
+	t, err := tabular.ReadFile(ctx, path, tabular.ReadOptions{Encoding: f.Encoding, Decimal: f.Decimal, Sheet: f.Sheet})
 	if err != nil {
 		return nil, err
 	}
-	for _, text := range t.Notes {
+	for _, text := range t.Notes() {
 		note("%s", text)
 	}
 	return t, nil

@@ -82,7 +82,7 @@ func (c trainCommand) Run(ctx context.Context) error {
 	if options.Settings, err = c.settings(); err != nil {
 		return err
 	}
-	data, err := c.readTabular(ctx, c.Table)
+	data, err := c.read(ctx, c.Table)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (c trainCommand) Run(ctx context.Context) error {
 	}
 	options.Targets, options.Features, options.Ignore = columnNames(data, c.Target), columnNames(data, c.Features), columnNames(data, c.Ignore)
 	if c.Test != "" {
-		if options.Test, err = c.readTabular(ctx, c.Test); err != nil {
+		if options.Test, err = c.read(ctx, c.Test); err != nil {
 			return err
 		}
 	}
@@ -109,18 +109,6 @@ func (c trainCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return result.Plot(ctx, c.Plot, c.options())
-}
-
-// readTabular is read, for package tabular.
-func (f tableFlags) readTabular(ctx context.Context, path string) (*tabular.Table, error) {
-	t, err := tabular.ReadFile(ctx, path, tabular.ReadOptions{Encoding: f.Encoding, Decimal: f.Decimal, Sheet: f.Sheet})
-	if err != nil {
-		return nil, err
-	}
-	for _, text := range t.Notes() {
-		note("%s", text)
-	}
-	return t, nil
 }
 
 // columnNames splits lists at their commas, unless the commas are part of a column's name.

@@ -40,11 +40,16 @@ func (c cloud) spread() float64 { return cmp.Or(math.Sqrt(stat.Mean(c.squares, n
 // place picks up to so many different rows as centers, by k-means++ (Arthur and
 // Vassilvitskii, 2007). It also returns the typical gap between neighbouring centers.
 func (s *search) place(c cloud, units int) (centers []float64, gap float64) {
-	source, inputs := rand.New(rand.NewPCG(s.Options.Run.Seed, 3)), s.Spec.Inputs
+	return s.placeFrom(0, c, units)
+}
+
+// placeFrom is place, with a given row as the first center.
+func (s *search) placeFrom(first int, c cloud, units int) (centers []float64, gap float64) {
+	source, inputs := rand.New(rand.NewPCG(s.Options.Run.Seed, 3+uint64(first))), s.Spec.Inputs
 	nearest := slices.Repeat([]float64{math.Inf(1)}, len(c.points))
 	var picks []int
 	var gaps []float64
-	for pick := 0; len(picks) < units && pick >= 0 && !s.fail(s.ctx.Err()); {
+	for pick := first; len(picks) < units && pick >= 0 && !s.fail(s.ctx.Err()); {
 		picks, gaps = append(picks, pick), append(gaps, nearest[pick])
 		centers = append(centers, s.Input[pick*inputs:][:inputs]...)
 		for i := range nearest {
@@ -59,7 +64,7 @@ func (s *search) place(c cloud, units int) (centers []float64, gap float64) {
 		}
 	}
 	if len(picks) < 2 {
-		return slices.Clone(s.Input[:inputs]), c.spread()
+		return slices.Clone(s.Input[first*inputs:][:inputs]), c.spread()
 	}
 	// Averaging draws centers in from the edges of the data, which pays only when each stands for many rows.
 	if len(c.points) >= 20*len(picks) {

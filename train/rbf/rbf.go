@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -49,6 +50,10 @@ func readChoices(p *tabular.Problem) (c choices, err error) {
 			probe.Spec.Settings[name] = value
 		}
 	}
+	units, _ := given["units"].Float()
+	if units > MaxUnits {
+		probe.Spec.Settings["units"] = graph.Number(1)
+	}
 	model, err := probe.Build(1)
 	if err != nil {
 		return c, err
@@ -59,8 +64,7 @@ func readChoices(p *tabular.Problem) (c choices, err error) {
 	}
 	c.Radial = models.Radial{Basis: words["basis"], Widths: words["widths"], Normalise: words["normalise"] == "true"}
 	c.solver, c.learn, c.bias, c.relevance = words["solver"], words["learn"], words["bias"] == "true", words["relevance"] == "true"
-	units, _ := given["units"].Float()
-	c.units = int(units)
+	c.units = int(min(units, math.MaxInt32))
 	if c.solver == "descent" {
 		return c, nil
 	}
@@ -102,7 +106,8 @@ func recipe(ctx context.Context, p *tabular.Problem) (solution *tabular.Solution
 	}
 	if c.solver == "descent" {
 		few := *p
-		few.Options.Exemplars = cmp.Or(c.units, p.Options.Exemplars, min(max(p.Rows/2, 1), searchUnits(p.Rows)))
+		few.Spec.Settings = withoutUnits(p.Spec.Settings)
+		few.Options.Exemplars = cmp.Or(c.units, p.Options.Exemplars, min(max(p.Rows/2, 10), searchUnits(p.Rows)))
 		solution, err = tabular.Descend(ctx, &few)
 	} else {
 		solution, err = newSearch(ctx, p, c).run()
@@ -144,17 +149,18 @@ func stretched(values []float64, length int) []float64 {
 	return out
 }
 
+// unshared returns a network with its widths in the shape that the settings ask for.
+func (s *search) unshared(n network) network {
+	n.logSigma = stretched(n.logSigma, tensor.Shape(s.WidthShape(s.unitsOf(n), s.Spec.Inputs)).TotalSize())
+	return n
+}
+
 // export builds the model with a network's values, and the map from its outputs to logits.
 func (s *search) export(n network, c calibration) (*tabular.Solution, error) {
 	units, inputs, targets := s.unitsOf(n), s.Spec.Inputs, s.Spec.Targets
 	spec := s.Spec
-	spec.Exemplars, spec.Settings = matrix(n.centers, inputs), graph.Settings{}
-	for name, value := range s.Spec.Settings {
-		spec.Settings[name] = value
-	}
-	delete(spec.Settings, "units")
-	shape := s.WidthShape(units, inputs)
-	spec.Settings["sigma"] = graph.Array(stretched(exps(n.logSigma), tensor.Shape(shape).TotalSize()), shape...)
+	spec.Exemplars, spec.Settings = matrix(n.centers, inputs), withoutUnits(spec.Settings)
+	spec.Settings["sigma"] = graph.Array(exps(s.unshared(n).logSigma), s.WidthShape(units, inputs)...)
 	w, b := c.apply(n.w, n.b)
 	spec.Settings["w"] = graph.Array(w, units, targets)
 	if s.bias {
@@ -172,6 +178,14 @@ func (s *search) export(n network, c calibration) (*tabular.Solution, error) {
 	}
 	network, err := train.NewNetwork(model, s.Options.Run)
 	return &tabular.Solution{Model: model, Network: network}, err
+}
+
+// withoutUnits copies settings for a model that is to have a unit on each of its exemplars.
+func withoutUnits(settings graph.Settings) graph.Settings {
+	rest := graph.Settings{}
+	maps.Copy(rest, settings)
+	delete(rest, "units")
+	return rest
 }
 
 func matrix(values []float64, columns int) *tensor.Dense {

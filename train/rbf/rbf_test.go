@@ -112,6 +112,16 @@ func TestOptionsWithCentersOnRows(t *testing.T) {
 	}
 }
 
+func TestOneUnitFindsItsBumpWithoutHeldOutRows(t *testing.T) {
+	bump := func(_ int, r *rand.Rand) []float64 {
+		x := 10 * r.Float64()
+		return []float64{x, 1 + 2*math.Exp(-(x-6)*(x-6)/3)}
+	}
+	if s := learn(t, sample(15, bump), tabular.Options{Test: sample(100, bump), Settings: settings("units=1")}).Scores[0]; s.RMSE > 1e-4 {
+		t.Errorf("one unit misses one Gaussian by %v", s.RMSE)
+	}
+}
+
 func TestGivenWidthAndRidgeAreUsed(t *testing.T) {
 	// The rows are coded as -1 and 1, a width apart, and the targets likewise. By symmetry the
 	// weights are -w and w, and with d = 1 - exp(-1/2), w = d / (d² + 2 ridge).

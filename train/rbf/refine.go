@@ -3,6 +3,7 @@ package rbf
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -25,28 +26,51 @@ func (s *search) movable() (names []string) {
 	return names
 }
 
+// fewUnits have far to go, and can settle in a poor place, but their steps are cheap.
+const fewUnits = 50
+
+// refineBest refines a network and, if it has few units, some narrower ones too:
+// a few fixed units do best when very wide, but then none can find a bump of its own.
+func (s *search) refineBest(small, rival *fit, judged span) (best *fit, steps int) {
+	const restarts = 3
+	before, units := slices.Clip(s.curve), s.unitsOf(small.network)
+	best, steps = s.refine(small, rival, judged)
+	curve := s.curve
+	for first := 0; first < min(restarts, small.rows.len()) && units < fewUnits && s.units > 0 && s.sigma == 0; first++ {
+		n := network{logAlpha: small.logAlpha}
+		var gap float64
+		n.centers, gap = s.placeFrom(first, s.cloud(n.logAlpha, small.rows.to), units)
+		n.logSigma, s.curve = []float64{math.Log(gap / 2)}, before
+		if start := s.tuneRidge(n, small.rows); start != nil {
+			if f, taken := s.refine(start, rival, judged); better(f, best) {
+				best, steps, curve = f, taken, s.curve
+			}
+		}
+	}
+	s.curve = curve
+	return best, steps
+}
+
 // refine moves each center and width, on one mini-batch after another if there are
 // many rows, while the held-out error falls. It returns nil unless that beats the rival.
 func (s *search) refine(small, rival *fit, judged span) (best *fit, steps int) {
 	const evaluations, perBatch = 200, 50
 	// Over a window of steps the error must fall by a share, and by more while the rival is ahead.
 	const leastGain, catchingUp = 0.02, 0.15
+	if s.movable() == nil {
+		return nil, 0
+	}
 	window := 10
-	if s.unitsOf(small.network) < 50 { // few units have far to go, and their steps are cheap
+	if s.unitsOf(small.network) < fewUnits {
 		window = 40
 	}
-	if s.heldOut.len() < fewRows || s.movable() == nil {
-		return nil, 0
+	if s.heldOut.len() < fewRows {
+		return s.refineUnwatched(small, rival, evaluations), evaluations
 	}
 	if s.Spec.Task == graph.Classify && floats.Sum(s.losses(rival)) < fewMistakes {
 		return nil, 0
 	}
-	n, toBeat := small.network, (1-clearGain)*s.heldOutError(rival)
-	size := 1
-	for _, length := range s.WidthShape(s.unitsOf(n), s.Spec.Inputs) {
-		size *= length
-	}
-	n.logSigma = stretched(n.logSigma, size)
+	n, toBeat := s.unshared(small.network), (1-clearGain)*s.heldOutError(rival)
 	var leastSoFar []float64
 	least, going := math.Inf(1), true
 	watch := func(f *fit) bool {
@@ -76,6 +100,36 @@ func (s *search) refine(small, rival *fit, judged span) (best *fit, steps int) {
 		return nil, 0
 	}
 	return best, steps
+}
+
+// refineUnwatched is refine without held-out rows to watch.
+func (s *search) refineUnwatched(small, rival *fit, evaluations int) *fit {
+	n := s.unshared(small.network)
+	if _, few := s.moving(n, rival.rows); !few {
+		return nil
+	}
+	moved := s.descend(n, small.rows, s.movable(), evaluations, func(f *fit) bool { s.record(f); return true })
+	if moved != nil {
+		moved = s.tuneRidge(moved.network, rival.rows)
+	}
+	if moved == nil || !s.earnsItsKeep(moved, rival) {
+		return nil
+	}
+	return moved
+}
+
+// moving counts the numbers that refinement moves, and reports whether the rows far outnumber them.
+func (s *search) moving(n network, rows span) (numbers int, few bool) {
+	for _, name := range s.movable() {
+		numbers += len(*n.field(name))
+	}
+	return numbers, 2*numbers <= rows.len()
+}
+
+// earnsItsKeep reports whether a network of few numbers beats a rival by Akaike's criterion.
+func (s *search) earnsItsKeep(moved, rival *fit) bool {
+	numbers, few := s.moving(moved.network, moved.rows)
+	return few && moved.evidence()+float64(numbers) < rival.evidence()
 }
 
 // clearGain is the share of the held-out error that moving the centers must remove.
@@ -109,5 +163,5 @@ func (s *search) clearlyBeats(a, b *fit) bool {
 	wins := float64(floats.Count(func(gain float64) bool { return gain > 0 }, gains))
 	margin := distuv.StudentsT{Sigma: deviation / math.Sqrt(rows), Nu: rows - 1}.Quantile(0.999)
 	sure := gain > margin || gain > before/2 && wins > rows/2+1.2*math.Sqrt(rows)
-	return sure && gain > clearGain*before
+	return (sure || s.earnsItsKeep(a, b)) && gain > clearGain*before
 }

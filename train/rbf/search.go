@@ -73,7 +73,7 @@ func (s *search) run() (*tabular.Solution, error) {
 	s.Options.Progress(3, 10)
 	best := s.enlarge(small, judged)
 	s.Options.Progress(5, 10)
-	refined, steps := s.refine(small, best, judged)
+	refined, steps := s.refineBest(small, best, judged)
 	s.Options.Progress(8, 10)
 
 	// The held-out rows have served, and join the rest.
@@ -82,10 +82,13 @@ func (s *search) run() (*tabular.Solution, error) {
 	calibration := calibration{phi: cmp.Or(s.phi, startingPhi)}
 	switch {
 	case refined != nil:
-		// Centers that were moved to fit a row flatter it even when it is left out.
-		calibration = s.calibrate(s.measure(refined, train.Output, s.heldOut), s.Fit)
+		if s.heldOut.len() < fewRows {
+			calibration = s.calibrate(refined.looOut, 0)
+		} else { // centers that were moved to fit a row flatter it even when it is left out
+			calibration = s.calibrate(s.measure(refined, train.Output, s.heldOut), s.Fit)
+		}
 		heldOut, final = s.answer(refined, calibration), refined
-		if s.Rows <= batchRows {
+		if s.Fit < s.Rows && s.Rows <= batchRows {
 			moved := s.descend(final.network, all, s.movable(), steps/2+2, func(*fit) bool { return true })
 			if moved != nil && s.heldOutError(moved) < s.heldOutError(refined) {
 				final = moved

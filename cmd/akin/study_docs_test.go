@@ -15,7 +15,7 @@ func TestStudyDocs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, page := range []string{"studies.md", "fitting.md"} {
+	for _, page := range []string{"studies.md", "fitting.md", "tables.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			folder, text := t.TempDir(), string(contentsOf(t, filepath.Join(root, "docs", page)))
@@ -32,12 +32,12 @@ func TestStudyDocs(t *testing.T) {
 	}
 }
 
-// runDocumented runs one line in folder. It understands > FILE, and paths under docs/.
+// runDocumented runs one line in folder. It understands > FILE, and paths under docs/ and examples/.
 func runDocumented(t *testing.T, root, folder, line string) {
 	line, target, redirected := strings.Cut(strings.TrimSpace(line), " > ")
 	words := strings.Fields(line)
 	for i, word := range words {
-		if strings.HasPrefix(word, "docs/") {
+		if strings.HasPrefix(word, "docs/") || strings.HasPrefix(word, "examples/") {
 			words[i] = filepath.Join(root, word)
 		}
 	}

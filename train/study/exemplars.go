@@ -150,7 +150,7 @@ func (s *Study) readExemplars(file *source) error {
 	}
 	var categories []int32
 	if c := file.role(Category); c != nil {
-		if categories, err = s.readCategoryColumn(c, file.Rows); err != nil {
+		if categories, err = s.readCategoryColumn(file, c); err != nil {
 			return err
 		}
 		if row := slices.Index(categories, -1); row >= 0 {
@@ -159,7 +159,7 @@ func (s *Study) readExemplars(file *source) error {
 	}
 	conditions := &key{labels: []string{""}}
 	if c := file.role(Condition); c != nil {
-		conditions = readKey(c)
+		conditions = file.readKey(c)
 	}
 	sets := make([]exemplars, len(conditions.labels))
 	for row := range file.Rows {

@@ -29,8 +29,11 @@ func (k *key) code(row int32) int32 {
 func (k *key) label(row int32) string { return k.labels[k.code(row)] }
 
 // readKey reads a column's labels, in their natural order. An empty cell is the label "".
-func readKey(c *table.Column) *key {
+func (s *source) readKey(c *table.Column) *key {
 	labels, codes := c.Labels()
+	if s.interlude != nil {
+		labels, codes = s.withoutInterludes(labels, codes)
+	}
 	return sortedKey(labels, codes)
 }
 
@@ -132,7 +135,7 @@ func (s *Study) deriveKey(name string) (*key, error) {
 		return k, nil
 	}
 	if s.source != nil && s.source.Column(name) != nil {
-		return readKey(s.source.Column(name)), nil
+		return s.source.readKey(s.source.Column(name)), nil
 	}
 	return nil, fmt.Errorf("cannot group by %q; expected a column of %s, or one of: %s", name, s.Name, strings.Join(keyRoles, ", "))
 }

@@ -2,7 +2,8 @@ package study
 
 import (
 	"fmt"
-	"strconv"
+	"regexp"
+	"slices"
 )
 
 // readList finds the learners of a trial list. Starts is nil unless it has catlearn's layout.
@@ -24,7 +25,10 @@ func (s *Study) readList(opts Options, starts []bool) error {
 	var learner int32
 	var previous [2]int32
 	for row := range int32(s.rows) {
-		who, old := [2]int32{conditions.code(row), participants.code(row)}, row > 0
+		if s.source.interlude != nil && s.source.interlude[row] {
+			continue
+		}
+		who, old := [2]int32{conditions.code(row), participants.code(row)}, len(s.schedules) > 0
 		switch {
 		case starts != nil:
 			if old = old && !starts[row]; old && who[1] != previous[1] {
@@ -48,7 +52,11 @@ func (s *Study) readList(opts Options, starts []bool) error {
 		s.keys[Participant] = &key{counting(len(s.schedules)), learnerOf}
 	}
 	s.findBlocks()
-	return s.checkOrder(named || starts != nil)
+	marked := named || starts != nil
+	if err := s.checkOrder(marked); err != nil || marked {
+		return err
+	}
+	return s.checkForPeople()
 }
 
 // findBlocks ends a block wherever its label changes.
@@ -64,32 +72,69 @@ func (s *Study) findBlocks() {
 	}
 }
 
-// checkOrder looks for training that goes back to an earlier block: a sign of
-// sorted rows, or of several people who would be taken for one.
-func (s *Study) checkOrder(learnersMarked bool) error {
-	column, k := s.source.role(Block), s.keys[Block]
-	if column == nil {
-		if column = s.source.role(TrialNumber); column == nil {
-			return nil
-		}
-		k = readKey(column)
+// checkOrder looks for training that goes back to an earlier block, or to an earlier trial
+// of a block: a sign of sorted rows, or of several people who would be taken for one.
+func (s *Study) checkOrder(onePerson bool) error {
+	err := s.stepBack(Block, func(before, row int32) bool { return true })
+	if err == nil {
+		blocks := s.keys[Block]
+		onePerson = onePerson || !s.blockless // another person would start again at the first block
+		err = s.stepBack(TrialNumber, func(before, row int32) bool { return blocks.code(before) == blocks.code(row) })
 	}
-	numbers := make([]float64, len(k.labels))
-	for i, label := range k.labels {
-		numbers[i], _ = strconv.ParseFloat(label, 64)
+	if err != nil && !onePerson {
+		return fmt.Errorf("%w; if another person starts here, say which column names people with --column participant=NAME, and if not, add such a column", err)
+	} else if err != nil {
+		s.notef("%v; rows are taken in the order of the file", err)
+	}
+	return nil
+}
+
+// stepBack describes the first training trial whose number under a role is below that of a comparable trial just before it.
+func (s *Study) stepBack(role string, comparable func(before, row int32) bool) error {
+	column := s.source.role(role)
+	if column == nil || column.TextCells > 0 {
+		return nil
+	}
+	numbers, err := column.Numbers()
+	if err != nil { // labels, then, which have no order
+		return nil
 	}
 	for _, plan := range s.schedules {
 		for trial, row := range plan.rows[1:] {
-			before := plan.rows[trial]
-			if s.test[row] || s.test[before] || column.TextCells > 0 || k.label(row) == "" || numbers[k.code(row)] >= numbers[k.code(before)] {
-				continue
+			if before := plan.rows[trial]; numbers[row] < numbers[before] && !s.test[row] && !s.test[before] && comparable(before, row) {
+				return column.Errorf(int(row), "it goes back from %v to %v", numbers[before], numbers[row])
 			}
-			err := column.Errorf(int(row), "it goes back from %s to %s", k.label(before), k.label(row))
-			if !learnersMarked {
-				return fmt.Errorf("%w; if another person starts here, say which column names people with --column participant=NAME, and if not, add such a column", err)
+		}
+	}
+	return nil
+}
+
+// personal matches the names of columns that may say who took part.
+var personal = regexp.MustCompile(`(?i)^(id|name|code|ss?|sid|pp|vp)$|^(sub|ppt|person|worker|user|run)([^a-z]|id|$)|pid$|subj|particip`)
+
+// shortestRun is the fewest trials for each label of a column that is suspected of naming people.
+const shortestRun = 8
+
+// checkForPeople refuses a list in which one learner would take over from another: a column
+// with a personal name gives each of its labels one long stretch of the rows.
+func (s *Study) checkForPeople() error {
+	for _, c := range s.source.Columns {
+		if !personal.MatchString(c.Name) || s.source.roleGiven(c) != "" || slices.Contains(s.Features, c.Name) {
+			continue
+		}
+		k, stretches, change := s.source.readKey(c), 0, int32(-1)
+		for _, plan := range s.schedules {
+			stretches++
+			for trial, row := range plan.rows[1:] {
+				if k.code(row) != k.code(plan.rows[trial]) {
+					if stretches++; change < 0 {
+						change = row
+					}
+				}
 			}
-			s.notef("%v; rows are taken in the order of the file", err)
-			return nil
+		}
+		if change >= 0 && stretches <= len(k.labels)*len(s.schedules) && stretches*shortestRun <= s.rows {
+			return c.Errorf(int(change), "another person seems to start here; if so, give --column participant=%s, and if not, add a column participant", c.Name)
 		}
 	}
 	return nil

@@ -44,7 +44,7 @@ func (s *Study) readObserved(file *source, by []string) error {
 		return err
 	}
 	for _, c := range columns {
-		name, k := s.keyName(file.keyName(c.Name)), readKey(c)
+		name, k := s.keyName(file.keyName(c.Name)), file.readKey(c)
 		observed.Keys = append(observed.Keys, name)
 		for row := range observed.Rows {
 			label := k.label(int32(row))
@@ -124,7 +124,7 @@ func (s *Study) observedKeys(file *source, by []string, measured []*table.Column
 		return keys, nil
 	}
 	placed := s.source.role(Condition) == nil || slices.Contains(keys, file.role(Condition))
-	if !placed || !tellApart(keys, file.Rows) {
+	if !placed || !file.tellApart(keys) {
 		return nil, fmt.Errorf("%s: the study has no column %s; give it a role, as in --column condition=%s, or name the key columns with --by",
 			file.Name, listed(strangers), strangers[0])
 	}
@@ -133,16 +133,16 @@ func (s *Study) observedKeys(file *source, by []string, measured []*table.Column
 }
 
 // tellApart reports whether no two rows agree in all the columns.
-func tellApart(columns []*table.Column, rows int) bool {
-	labels := make([]string, rows)
+func (s *source) tellApart(columns []*table.Column) bool {
+	labels := make([]string, s.Rows)
 	for _, c := range columns {
-		k := readKey(c)
+		k := s.readKey(c)
 		for row := range labels {
 			labels[row] += k.label(int32(row)) + "\x00"
 		}
 	}
 	slices.Sort(labels)
-	return len(slices.Compact(labels)) == rows
+	return len(slices.Compact(labels)) == s.Rows
 }
 
 // Match returns, for each row of observed means, the index of its group. A row

@@ -41,6 +41,9 @@ var aliases = map[string][]string{
 type source struct {
 	*table.Table
 	names map[string]string
+
+	interlude  []bool // for each row, whether it is no trial; nil if all are
+	firstTrial int
 }
 
 // openSource reads a file that goes with a study. It is nil if there is no path.
@@ -49,7 +52,7 @@ func openSource(ctx context.Context, path string, opts Options) (*source, error)
 		return nil, nil
 	}
 	t, err := table.ReadFile(ctx, path, opts.table())
-	return &source{t, opts.Columns}, err
+	return &source{Table: t, names: opts.Columns}, err
 }
 
 // role returns the column that has a role, or nil.

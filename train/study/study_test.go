@@ -232,6 +232,43 @@ func TestExemplarsFollowTraining(t *testing.T) {
 	}
 }
 
+func TestRawFilesReadAsCleanOnes(t *testing.T) {
+	want := trialsOf(alcove("participant,condition,block,x1,category,response p,c,1,0,f,f p,c,1,1,j, p,c,2,1,,j p,c,2,0,f,j", study.Options{}))
+	for name, text := range map[string]string{
+		"PsychoPy": "participant,condition,block,x1,category,response p,,,,, p,c,1,0,f,f p,c,1,1,j,None p,,,,,space p,c,2,1,,j p,c,2,0,f,j p,,,,,",
+		"jsPsych":  "participant,condition,block,x1,category,response,rt p,c,1,0,f,f,3 p,c,1,,,null, p,c,1,1,j,null,9 p,c,2,1,null,j,4 p,c,2,0,f,j,5",
+	} {
+		if diff := cmp.Diff(want, trialsOf(alcove(text, study.Options{})), nearly); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+	if got := trialsOf(alcove("block,x1,category 1,0,f 1,, 1,1,j", study.Options{})); len(got) != 3 {
+		t.Errorf("a blank probe is a trial, but there are %d trials of 3", len(got))
+	}
+}
+
+func TestRowsOfSeveralPeopleOrOutOfOrder(t *testing.T) {
+	rows := func(id string) string { return strings.Repeat(" "+id+",0,A "+id+",1,B", 4) }
+	for text, want := range map[string]string{
+		"ID,x1,category" + rows("7") + rows("8"):                            "line 10, column \"ID\": another person",
+		"Subject.Number,x1,category" + rows("a") + rows("b"):                "--column participant=Subject.Number",
+		"id,x1,category" + rows("7"):                                        "",
+		"id,x1,category" + strings.Repeat(" 1,0,A 2,1,B", 20):               "",
+		"block,trial,x1,category 1,1,0,A 1,2,1,B 2,1,1,B":                   "",
+		"block,trial,x1,category 1,2,0,A 1,1,1,B":                           "goes back from 2 to 1",
+		"participant,block,trial,x1,category p,1,2,0,A p,1,1,1,B p,2,3,0,A": "goes back from 2 to 1",
+	} {
+		s, err := read(text, study.Options{})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = strings.Join(s.Notes, "")
+		}
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestBadStudies(t *testing.T) {
 	const design, catlearn = "x1,category,per_block 0,A,1 1,B,1", "ctrl,x1,t1,t2,m1 1,0,1,-1,0 "
 	for _, c := range []struct {

@@ -56,7 +56,7 @@ func TestEveryExamplePassesItsCheckAndLearns(t *testing.T) {
 					t.Errorf("%v differs from the tape", engine)
 				}
 			}
-			simulation := modeltest.Must(study.New(define, shepard, study.Config{}))
+			simulation := modeltest.Must(study.New(t.Context(), define, shepard, study.Config{}))
 			curves := modeltest.Must(simulation.Summarize(t.Context(), []string{study.Condition, study.Block}, train.Error)).Rows
 			if first, last := curves[0].Values[0], curves[49].Values[0]; first < 0.3 || last > 0.1 {
 				t.Errorf("on Shepard's type I the error goes from %v to %v", first, last)

@@ -16,7 +16,7 @@ const (
 	MaxAxes       = 8          // axes of one value
 	MaxElements   = 50_000_000 // elements of one value, and of all parameters and state together
 	MaxOperations = 20_000     // operations in a model, gradients included
-	MaxNames      = 1000       // of settings, parameters, state and named values
+	maxNames      = 1000       // of settings, parameters, state and named values
 )
 
 // An Error is a mistake in a definition.

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -47,13 +48,22 @@ func (e Expr) Values() []float64 {
 	return slices.Clone(values)
 }
 
-// maxProbed is the most elements, in all its values, of a model that [Model.CheckOutput] tries.
-const maxProbed = 5_000_000
+// [Model.CheckOutput] works through about probeWork elements in all, within these bounds.
+const (
+	probeWork   = 20_000
+	leastProbes = 2
+	mostProbes  = 40
+	maxProbed   = 5_000_000 // elements in all the values of a model
+)
 
-// CheckOutput returns an error if the task needs probabilities, and the output on
-// a made-up first or second trial is something else. It lets a very large model pass.
+// CheckOutput returns an error if the output uses the target, or if the task needs
+// probabilities and the output is something else while one made-up example is learned.
+// It tries a large model for fewer trials, and a very large one for none.
 func (m *Model) CheckOutput() error {
 	eq := &m.equations
+	if eq.Output != nil && slices.Contains(ir.Sorted(eq.Output), eq.Target) {
+		return errors.New("output: it depends on the target, which a learner is told only after it has answered")
+	}
 	roots, size := []*ir.Node{eq.Output}, 0
 	for _, v := range eq.Variables {
 		roots = append(roots, v.Start, v.Next)
@@ -82,7 +92,7 @@ func (m *Model) CheckOutput() error {
 	for _, v := range eq.Variables {
 		given[v.Leaf] = evaluate(v.Start, known)
 	}
-	for range 2 {
+	for range min(max(probeWork/size, leastProbes), mostProbes) {
 		known = maps.Clone(given)
 		if p := evaluate(eq.Output, known); floats.Min(p) < -1e-9 || math.Abs(floats.Sum(p)-1) > shareTolerance {
 			return fmt.Errorf("output: expected probabilities that add up to 1, found values such as %.3g; use a choice rule, such as Softmax", p[:min(len(p), 5)])
@@ -91,6 +101,9 @@ func (m *Model) CheckOutput() error {
 			if v.Next != nil {
 				given[v.Leaf] = evaluate(v.Next, known)
 			}
+		}
+		if len(eq.Variables) == 0 {
+			break
 		}
 	}
 	return nil

@@ -119,13 +119,13 @@ func (m *Model) numbers(name string, byDefault []float64, shape ...int) []float6
 var identifier = regexp.MustCompile(`^\pL[\pL\pN_]*$`)
 
 // reserved names are the columns and measures that results have anyway.
-var reserved = []string{"output", "loss", "error", "loglik", "scored", "condition", "learner"}
+var reserved = []string{"output", "loss", "error", "loglik", "scored", "condition", "participant", "learner"}
 
 // claim reports whether name is fit for a new setting or value, and records why not.
 func (m *Model) claim(name string) bool {
 	switch {
-	case len(m.declared)+len(m.info.Named) >= MaxNames:
-		m.Errorf("the model declares more than the limit of %d names; work on whole tensors instead of looping", MaxNames)
+	case len(m.declared)+len(m.info.Named) >= maxNames:
+		m.Errorf("the model declares more than the limit of %d names; work on whole tensors instead of looping", maxNames)
 	case !identifier.MatchString(name):
 		m.Errorf("the name %q must be a letter followed by letters, digits or underscores", name)
 	case slices.Contains(reserved, name):

@@ -83,11 +83,14 @@ func (c *fitCommand) Run(ctx context.Context) error {
 		return err
 	}
 	bar := newProgress("fitting")
-	names, problems, err := c.problems(s, bar)
+	names, problems, err := c.problems(ctx, s, bar)
 	if err != nil {
 		return err
 	}
-	report := newFitReport(names, problems, c.Per, s.Observed != nil, c.Rank)
+	report, err := newFitReport(names, problems, c.Per, s.Observed != nil, c.Rank)
+	if err != nil {
+		return err
+	}
 	total := c.share(problems[0].Len())
 	err = fit.Compare(ctx, problems, c.Shard, func(results []fit.Result) error {
 		defer func() { bar.update(len(report.results[0]), total) }()
@@ -116,11 +119,11 @@ func (c *fitCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return savePlot(c.Plot, figure)
+	return savePlot(ctx, c.Plot, figure)
 }
 
 // problems sets up the fit of each model that MODEL names.
-func (c *fitCommand) problems(s *study.Study, bar *progress) (names []string, problems []*fit.Problem, err error) {
+func (c *fitCommand) problems(ctx context.Context, s *study.Study, bar *progress) (names []string, problems []*fit.Problem, err error) {
 	config, err := c.config()
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +133,7 @@ func (c *fitCommand) problems(s *study.Study, bar *progress) (names []string, pr
 		return nil, nil, err
 	}
 	opts.Per, opts.Progress, names = c.Per, bar.update, modelNames(c.Model)
-	rivals, err := newRivals(names, s, config, opts)
+	rivals, err := newRivals(ctx, names, s, config, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -150,7 +153,7 @@ func (c *fitCommand) problems(s *study.Study, bar *progress) (names []string, pr
 		note("a participant who has several runs gets one fit for all; if different people share a name, give --per condition,participant")
 	}
 	if c.By != nil && s.Observed == nil { // a mistake in the figure's keys is best found before the work
-		_, err = rivals[0].sim.Responded(c.By)
+		_, err = rivals[0].sim.SummarizeResponses(c.By)
 	}
 	return names, problems, err
 }

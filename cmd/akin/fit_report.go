@@ -22,8 +22,8 @@ type fitReport struct {
 	results  [][]fit.Result // of each model
 }
 
-func newFitReport(models []string, problems []*fit.Problem, per []string, squares bool, rank string) *fitReport {
-	r := &fitReport{models: models, per: per, squares: squares, rank: rank, results: make([][]fit.Result, len(models))}
+func newFitReport(models []string, problems []*fit.Problem, per []string, squares bool, rank string) (r *fitReport, err error) {
+	r = &fitReport{models: models, per: per, squares: squares, rank: rank, results: make([][]fit.Result, len(models))}
 	for _, p := range problems {
 		for _, name := range p.Elements() {
 			if !slices.Contains(r.elements, name) {
@@ -39,8 +39,8 @@ func newFitReport(models []string, problems []*fit.Problem, per []string, square
 	if squares {
 		score = "sse"
 	}
-	r.table = results(slices.Concat(header, r.elements, []string{score}, qualityColumns(r.elements))...)
-	return r
+	r.table, err = modelResults(header, r.elements, []string{score}, qualityColumns(r.elements))
+	return r, err
 }
 
 // qualityColumns names what writeQuality writes.

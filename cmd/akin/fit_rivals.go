@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -31,7 +32,7 @@ func modelNames(argument string) []string {
 }
 
 // newRivals gives each model the preset, settings and parameters that it has. A name that none has is an error.
-func newRivals(names []string, s *study.Study, config study.Config, opts fit.Options) ([]rival, error) {
+func newRivals(ctx context.Context, names []string, s *study.Study, config study.Config, opts fit.Options) ([]rival, error) {
 	var rivals []rival
 	var settable, free, presets []string
 	for i, name := range names {
@@ -43,12 +44,12 @@ func newRivals(names []string, s *study.Study, config study.Config, opts fit.Opt
 			return nil, err
 		}
 		if len(names) == 1 {
-			sim, err := study.New(m.define, s, config)
+			sim, err := m.bind(ctx, s, config)
 			return []rival{{sim, opts}}, err
 		}
 		own, info := applicable(m.define, s, config)
 		r := rival{opts: opts}
-		if r.sim, err = study.New(m.define, s, own); err != nil {
+		if r.sim, err = m.bind(ctx, s, own); err != nil {
 			return nil, blame(names, i, err)
 		}
 		lacks := func(name string) bool { return !slices.Contains(freeNames(info), name) }

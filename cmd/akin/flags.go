@@ -1,16 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"example.org/akin/graph"
 	"example.org/akin/train"
@@ -20,7 +14,7 @@ import (
 // settingFlags give a model its settings.
 type settingFlags struct {
 	Preset string   `group:"Settings" placeholder:"NAME" help:"Start from one of the model's presets."`
-	Params string   `group:"Settings" placeholder:"FILE" help:"Read settings from a JSON object. They win over the preset."`
+	Params string   `group:"Settings" placeholder:"FILE" help:"Read settings from a JSON object, or from fit's row. They win over the preset."`
 	Set    []string `group:"Settings" placeholder:"NAME=VALUE" sep:"none" help:"Give one setting; repeatable. It wins over --params."`
 }
 
@@ -38,35 +32,6 @@ func (f settingFlags) settings() (graph.Settings, error) {
 		if settings[strings.TrimSpace(name)], err = graph.ParseSetting(text); err != nil {
 			return nil, fmt.Errorf("--set %s: %w", name, err)
 		}
-	}
-	return settings, nil
-}
-
-func readSettings(path string) (graph.Settings, error) {
-	settings := graph.Settings{}
-	if path == "" {
-		return settings, nil
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(text, &fields); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("%s:%d: %w", path, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
-		}
-		return nil, fmt.Errorf(`%s: expected a JSON object, such as {"c": 6.5}`, path)
-	}
-	for name, field := range fields {
-		var setting graph.Setting
-		if err := json.Unmarshal(field, &setting); err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", path, name, err)
-		}
-		settings[name] = setting
 	}
 	return settings, nil
 }

@@ -1,8 +1,13 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -22,9 +27,49 @@ func results(header ...string) *table.Writer {
 	return table.NewWriter(os.Stdout, format, header...)
 }
 
+// modelResults is results with some columns that a model has named, which must not hide the others.
+func modelResults(parts ...[]string) (*table.Writer, error) {
+	header := slices.Concat(parts...)
+	seen := map[string]bool{}
+	for _, name := range header {
+		if seen[name] {
+			return nil, fmt.Errorf("the results would have two columns called %s; rename the model's", name)
+		}
+		seen[name] = true
+	}
+	return results(header...), nil
+}
+
 // savePlot replaces the file at path with a figure.
-func savePlot(path string, figure chart.Figure) error {
-	return outfile.Write(path, func(w io.Writer) error { return figure.Write(w, path) })
+func savePlot(ctx context.Context, path string, figure chart.Figure) error {
+	drawn, err := abandonable(ctx, func() (*bytes.Buffer, error) {
+		var b bytes.Buffer
+		return &b, figure.Write(&b, path)
+	})
+	if err != nil {
+		return err
+	}
+	return outfile.Write(path, func(w io.Writer) error {
+		_, err := drawn.WriteTo(w)
+		return err
+	})
+}
+
+// abandonable stops waiting, on cancellation, for work that cannot be interrupted and writes nothing.
+func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
 
 // patience is how long work may take before it shows its progress.
@@ -60,3 +105,18 @@ func (p *progress) clear() {
 		_ = p.bar.Clear()
 	}
 }
+
+func writeTexts(w *table.Writer, texts ...string) {
+	for _, text := range texts {
+		w.Text(text)
+	}
+}
+
+func writeFloats(w *table.Writer, values ...float64) {
+	for _, value := range values {
+		w.Float(value)
+	}
+}
+
+// flushed keeps the rows that were finished, however the work ended.
+func flushed(w *table.Writer, err error) error { return cmp.Or(err, w.Flush()) }

@@ -44,7 +44,10 @@ func (c *recoverCommand) Run(ctx context.Context) error {
 		return err
 	}
 	elements := recovery.Elements()
-	w := results(slices.Concat([]string{study.Participant}, prefixed("true_", elements), elements, []string{"true_loglik", "loglik"}, qualityColumns(elements))...)
+	w, err := modelResults([]string{study.Participant}, prefixed("true_", elements), elements, []string{"true_loglik", "loglik"}, qualityColumns(elements))
+	if err != nil {
+		return err
+	}
 	var all []fit.Result
 	pairs, bar := make([]chart.Series, len(elements)), newProgress("fits")
 	err = recovery.Run(ctx, c.Shard, func(r fit.Recovered) error {
@@ -73,7 +76,7 @@ func (c *recoverCommand) Run(ctx context.Context) error {
 	if c.Plot == "" {
 		return nil
 	}
-	return savePlot(c.Plot, figure)
+	return savePlot(ctx, c.Plot, figure)
 }
 
 // recoveryPanel plots recovered against true values, and notes how well they agree.

@@ -13,7 +13,6 @@ import (
 	"strconv"
 
 	"example.org/akin/internal/outfile"
-	"example.org/akin/internal/table"
 	"example.org/akin/train"
 	"example.org/akin/train/study"
 )
@@ -63,7 +62,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	case c.Respond:
 		err = printResponses(ctx, sim, c.Trace)
 	default:
-		err = printSummary(printed)
+		err = printSummary(ctx, printed)
 	}
 	if err == nil && c.State != "" {
 		err = outfile.Write(c.State, func(w io.Writer) error { return writeStates(ctx, w, sim) })
@@ -75,7 +74,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return savePlot(c.Plot, figure)
+	return savePlot(ctx, c.Plot, figure)
 }
 
 // summarize groups by the given keys, unless --by names others.
@@ -92,16 +91,20 @@ func (c *simulateCommand) summarize(ctx context.Context, sim *study.Simulation, 
 	if valid := append(columns, c.Trace...); !slices.Contains(valid, cmp.Or(c.Draw, train.Error)) {
 		return nil, fmt.Errorf("--draw %s: the table has no such column; it has %s, and --by or --trace adds more", c.Draw, firstFew(columns))
 	}
-	return sim.Summarize(ctx, by, measures...)
+	// Laying out millions of groups takes a while.
+	return abandonable(ctx, func() (*study.Summary, error) { return sim.Summarize(ctx, by, measures...) })
 }
 
-func printSummary(summary *study.Summary) error {
-	w := results(slices.Concat(summary.Keys, summary.Columns)...)
+func printSummary(ctx context.Context, summary *study.Summary) error {
+	w, err := modelResults(summary.Keys, summary.Columns)
+	if err != nil {
+		return err
+	}
 	for _, row := range summary.Rows {
 		writeTexts(w, row.Key...)
 		writeFloats(w, row.Values...)
-		if err := w.EndRow(); err != nil {
-			return err
+		if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
+			return flushed(w, err)
 		}
 	}
 	return w.Flush()
@@ -114,11 +117,14 @@ func printTrials(ctx context.Context, sim *study.Simulation, trace []string) err
 		return err
 	}
 	header := []string{study.Condition, study.Participant, study.Block, study.TrialNumber, study.Phase, study.Stimulus, study.Category}
-	responses := sim.Responses() > 0
+	responses := sim.ResponseCount() > 0
 	if responses {
 		header = append(header, "response")
 	}
-	w := results(append(header, columns...)...)
+	w, err := modelResults(header, columns)
+	if err != nil {
+		return err
+	}
 	return flushed(w, sim.Trials(ctx, measures, func(t *study.Trial) error {
 		writeTexts(w, t.Condition, t.Participant, t.Block)
 		w.Int(t.Number)
@@ -152,7 +158,10 @@ func printResponses(ctx context.Context, sim *study.Simulation, trace []string) 
 		parts, _ := sim.Split(study.Condition, study.Participant)
 		named = len(parts) == sim.Study().Learners()
 	}
-	w := results(slices.Concat(header, []string{study.Category, "response"}, traced)...)
+	w, err := modelResults(header, []string{study.Category, "response"}, traced)
+	if err != nil {
+		return err
+	}
 	return flushed(w, sim.Trials(ctx, trace, func(t *study.Trial) error {
 		if named {
 			w.Text(t.Participant)
@@ -193,18 +202,3 @@ func writeStates(ctx context.Context, to io.Writer, sim *study.Simulation) error
 	w.WriteString("\n]\n")
 	return w.Flush()
 }
-
-func writeTexts(w *table.Writer, texts ...string) {
-	for _, text := range texts {
-		w.Text(text)
-	}
-}
-
-func writeFloats(w *table.Writer, values ...float64) {
-	for _, value := range values {
-		w.Float(value)
-	}
-}
-
-// flushed keeps the rows that were finished, however the work ended.
-func flushed(w *table.Writer, err error) error { return cmp.Or(err, w.Flush()) }

@@ -95,5 +95,19 @@ func (f *studyFlags) simulation(ctx context.Context, bar *progress, outputs ...s
 	if bar != nil {
 		config.Progress = bar.update
 	}
-	return study.New(m.define, s, config)
+	return m.bind(ctx, s, config)
+}
+
+// bind builds the model for a study, and points out a parameter that a model file forgot to train.
+func (m model) bind(ctx context.Context, s *study.Study, config study.Config) (*study.Simulation, error) {
+	sim, err := study.New(ctx, m.define, s, config)
+	if err != nil || m.source == "" {
+		return sim, err
+	}
+	for _, p := range sim.Info().Params {
+		if p.Rule == "" {
+			note("%s: the parameter %s never changes; m.Learn would train it", m.name, p.Name)
+		}
+	}
+	return sim, nil
 }

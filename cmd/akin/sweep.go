@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"example.org/akin/internal/chart"
 	"example.org/akin/train/fit"
@@ -62,14 +61,17 @@ func (c *sweepCommand) Run(ctx context.Context) error {
 	if err != nil || c.Plot == "" {
 		return err
 	}
-	return savePlot(c.Plot, chart.Figure{Panels: []chart.Panel{panel}})
+	return savePlot(ctx, c.Plot, chart.Figure{Panels: []chart.Panel{panel}})
 }
 
 // run prints the points, unless only their shares are wanted.
 func (c *sweepCommand) run(ctx context.Context, sweep *fit.Sweep) ([]fit.Share, error) {
-	w := results(slices.Concat(sweep.Elements(), prefixed("error_", sweep.Conditions()), []string{"order"})...)
+	w, err := modelResults(sweep.Elements(), prefixed("error_", sweep.Conditions()), []string{"order"})
+	if err != nil {
+		return nil, err
+	}
 	bar, done, counts := newProgress("points"), 0, map[string]int{}
-	err := sweep.Run(ctx, c.Shard, func(o fit.Outcome) error {
+	err = sweep.Run(ctx, c.Shard, func(o fit.Outcome) error {
 		done++
 		bar.update(done, c.share(sweep.Len()))
 		if counts[o.Order]++; c.Shares {

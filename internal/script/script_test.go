@@ -28,7 +28,7 @@ func build(source string, spec graph.Spec) (*graph.Model, error) {
 // value returns the elements of a constant expression, after some statements.
 func value(t *testing.T, statements, expression string) []float64 {
 	t.Helper()
-	m, err := build(fmt.Sprintf("%s\nm.Preset('p', {'v': (%s).Values()})\nm.Output(m.Target())", statements, expression), spec)
+	m, err := build(fmt.Sprintf("%s\nm.Preset('p', {'v': (%s).Values()})\nm.Output(Softmax(m.Fill(0, len(m.Target()))))", statements, expression), spec)
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
@@ -167,7 +167,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestFilesAsEditorsSaveThem(t *testing.T) {
-	const clean = "m.Describe('''a\nβ''')\nfor i in [1]:\n\tm.Output(m.Target() \\\n + 0)\n"
+	const clean = "m.Describe('''a\nβ''')\nfor i in [1]:\n\tm.Output(Softmax(m.Fill(0, len(m.Target()))) \\\n + 0)\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	if err != nil {
 		t.Fatal(err)

@@ -20,7 +20,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	truth, err := study.New(models.ALCOVE, shepard, study.Config{Settings: graph.Settings{"c": graph.Number(4), "lw": graph.Number(0.1)}})
+	truth, err := study.New(ctx, models.ALCOVE, shepard, study.Config{Settings: graph.Settings{"c": graph.Number(4), "lw": graph.Number(0.1)}})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -28,7 +28,7 @@ func Example() {
 		log.Fatal(err)
 	}
 
-	sim, err := study.New(models.ALCOVE, shepard, study.Config{})
+	sim, err := study.New(ctx, models.ALCOVE, shepard, study.Config{})
 	if err != nil {
 		log.Fatal(err)
 	}

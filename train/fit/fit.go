@@ -20,8 +20,8 @@ import (
 	"example.org/akin/train/study"
 )
 
-// MaxStarts is the most starts that a fit refines.
-const MaxStarts = 1000
+// maxStarts is the most starts that a fit refines.
+const maxStarts = 1000
 
 // defaultStarts gives more to fits of few trials, which are cheap and have more valleys of about one depth.
 func defaultStarts(trials int) int {
@@ -82,10 +82,10 @@ var (
 // The settings of fitted parameters play no part: a fit does not start from them.
 func New(sim *study.Simulation, opts Options) (*Problem, error) {
 	p := &Problem{sim: sim, progress: opts.Progress}
-	if opts.Starts < 0 || opts.Starts > MaxStarts {
-		return nil, tooMany(opts.Starts, "starts", MaxStarts)
+	if opts.Starts < 0 || opts.Starts > maxStarts {
+		return nil, tooMany(opts.Starts, "starts", maxStarts)
 	}
-	if sim.Observed() == nil && sim.Responses() == 0 {
+	if sim.Observed() == nil && sim.ResponseCount() == 0 {
 		return nil, fmt.Errorf("%s has no responses to fit; give group means with --observed FILE, or name the column of responses with --column response=NAME", sim.Study().Name)
 	}
 	ranges, err := opts.ranges(sim.Info())
@@ -102,7 +102,7 @@ func New(sim *study.Simulation, opts Options) (*Problem, error) {
 	if p.parts, err = sim.Split(opts.Per...); err != nil {
 		return nil, err
 	}
-	p.starts = cmp.Or(opts.Starts, defaultStarts(sim.Size()/len(p.parts)))
+	p.starts = cmp.Or(opts.Starts, defaultStarts(sim.TrialCount()/len(p.parts)))
 	p.sample = p.space.searchSample(samplesPerStart*p.starts*p.space.freedom(), sim.Config().Seed)
 	if len(p.parts) >= sim.Config().Workers() { // the threads take a part each
 		p.parts, err = sim.WithThreads(1).Split(opts.Per...)

@@ -57,9 +57,9 @@ func TestExactMeansGiveBackTheirParameters(t *testing.T) {
 		{models.GCM, "c=5 alpha=[0.4,0.1,0.2,0.3] bias=[0.3,0.7]", []float64{5, 0.4, 0.1, 0.2, 0.3, 0.3, 0.7}},
 	} {
 		s := medin(1, 8)
-		s.Observed = modeltest.Must(modeltest.Must(study.New(c.define, s, settings(c.truth))).Summarize(ctx, []string{study.Block, study.Stimulus}, train.Output))
+		s.Observed = modeltest.Must(modeltest.Must(study.New(ctx, c.define, s, settings(c.truth))).Summarize(ctx, []string{study.Block, study.Stimulus}, train.Output))
 		slices.Reverse(s.Observed.Rows) // rows are matched by key
-		r := fitOne(modeltest.Must(study.New(c.define, s, study.Config{})), fit.Options{})
+		r := fitOne(modeltest.Must(study.New(ctx, c.define, s, study.Config{})), fit.Options{})
 		if !cmp.Equal(c.want, values(r), cmpopts.EquateApprox(1e-5, 0)) || r.SSE > 1e-12 || !r.Converged || r.N != len(s.Observed.Rows) {
 			t.Errorf("%s: got %+v", c.truth, r)
 		}
@@ -75,7 +75,7 @@ func coin(m *graph.Model) {
 
 func tosses(first, second int) *study.Simulation {
 	text := "x1,category,response\n0,B,\n" + strings.Repeat("0,A,A\n", first) + strings.Repeat("0,A,b\n", second)
-	return modeltest.Must(study.New(coin, modeltest.Must(study.Read(ctx, strings.NewReader(text), "s.csv", study.Options{})), study.Config{}))
+	return modeltest.Must(study.New(ctx, coin, modeltest.Must(study.Read(ctx, strings.NewReader(text), "s.csv", study.Options{})), study.Config{}))
 }
 
 func TestLikelihoodOfACoin(t *testing.T) {
@@ -106,21 +106,21 @@ func TestLeastSquaresOfAMean(t *testing.T) {
 	for i, mean := range means {
 		s.Observed.Rows = append(s.Observed.Rows, study.Row{Key: []string{fmt.Sprint(i + 1)}, Values: []float64{mean}})
 	}
-	r := fitOne(modeltest.Must(study.New(coin, s, study.Config{})), fit.Options{})
+	r := fitOne(modeltest.Must(study.New(ctx, coin, s, study.Config{})), fit.Options{})
 	want := []float64{0.75, stat.StdDev(means, nil) / 2, 0.05, 4*math.Log(0.05/4) + 2}
 	if got := []float64{r.Estimates[0].Value, r.Estimates[0].SE, r.SSE, r.AIC}; !cmp.Equal(want, got, cmpopts.EquateApprox(1e-6, 0)) {
 		t.Errorf("got %v; expected %v", got, want)
 	}
 	for label, message := range map[string]string{"9": `no trial of the study has block "9"`, "1": "an earlier row also has"} {
 		s.Observed.Rows[3].Key[0] = label
-		if _, err := fit.New(modeltest.Must(study.New(coin, s, study.Config{})), fit.Options{}); err == nil || !strings.Contains(err.Error(), message) {
+		if _, err := fit.New(modeltest.Must(study.New(ctx, coin, s, study.Config{})), fit.Options{}); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got the error %v; expected %q", err, message)
 		}
 	}
 }
 
 func TestDivergenceIsABadPoint(t *testing.T) {
-	sim := modeltest.Must(modeltest.Must(study.New(models.ALCOVE, medin(2, 10), settings("teacher=strict c=2 lw=0.1"))).Respond(ctx))
+	sim := modeltest.Must(modeltest.Must(study.New(ctx, models.ALCOVE, medin(2, 10), settings("teacher=strict c=2 lw=0.1"))).Respond(ctx))
 	rates := func(low float64) fit.Options {
 		return fit.Options{Free: []string{"lw"}, Bounds: []fit.Range{{Name: "lw", Low: low, High: 1000}}}
 	}
@@ -133,7 +133,7 @@ func TestDivergenceIsABadPoint(t *testing.T) {
 }
 
 func TestRecovery(t *testing.T) {
-	sim := modeltest.Must(study.New(models.ALCOVE, medin(12, 28), study.Config{}))
+	sim := modeltest.Must(study.New(ctx, models.ALCOVE, medin(12, 28), study.Config{}))
 	vary := []fit.Range{{Name: "lw", Low: 0.005, High: 0.2, Log: true}}
 	var truths, estimates []float64
 	modeltest.Must(0, modeltest.Must(fit.NewRecovery(ctx, sim, vary, fit.Options{})).Run(ctx, fit.Shard{}, func(r fit.Recovered) error {
@@ -154,12 +154,12 @@ func TestSweepAgreesWithSimulations(t *testing.T) {
 	s := modeltest.Must(study.Read(ctx, strings.NewReader(design), "s.csv", study.Options{Learners: 5, Blocks: 20}))
 	opts := fit.SweepOptions{Vary: []fit.Range{{Name: "c", Low: 1, High: 3}, {Name: "lw", Low: 0.01, High: 100, Log: true}}, Grid: 3}
 	var orders []string
-	modeltest.Must(0, modeltest.Must(fit.NewSweep(ctx, modeltest.Must(study.New(models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
+	modeltest.Must(0, modeltest.Must(fit.NewSweep(ctx, modeltest.Must(study.New(ctx, models.ALCOVE, s, settings("teacher=strict"))), opts)).Run(ctx, fit.Shard{}, func(o fit.Outcome) error {
 		if want := []float64{float64(1 + len(orders)/3), 0.01 * math.Pow(100, float64(len(orders)%3))}; !cmp.Equal(want, o.Values, cmpopts.EquateApprox(1e-12, 0)) {
 			t.Errorf("got the point %v; expected %v", o.Values, want)
 		}
 		orders = append(orders, o.Order)
-		sim := modeltest.Must(study.New(models.ALCOVE, s, settings(fmt.Sprintf("teacher=strict c=%v lw=%v", o.Values[0], o.Values[1]))))
+		sim := modeltest.Must(study.New(ctx, models.ALCOVE, s, settings(fmt.Sprintf("teacher=strict c=%v lw=%v", o.Values[0], o.Values[1]))))
 		means, err := sim.Summarize(ctx, []string{study.Condition}, train.Error)
 		if (err != nil) != (o.Order == fit.Diverged) ||
 			err == nil && !cmp.Equal([]float64{means.Rows[0].Values[0], means.Rows[1].Values[0]}, o.Errors, cmpopts.EquateApprox(1e-6, 0)) {
@@ -173,7 +173,7 @@ func TestSweepAgreesWithSimulations(t *testing.T) {
 }
 
 func TestCancellingKeepsFinishedFits(t *testing.T) {
-	sim := modeltest.Must(modeltest.Must(study.New(models.ALCOVE, medin(200, 2), study.Config{})).Respond(ctx))
+	sim := modeltest.Must(modeltest.Must(study.New(ctx, models.ALCOVE, medin(200, 2), study.Config{})).Respond(ctx))
 	problem := modeltest.Must(fit.New(sim, fit.Options{Per: []string{study.Participant}, Starts: 2}))
 	cancelled, cancel := context.WithCancel(ctx)
 	defer cancel()

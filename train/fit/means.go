@@ -41,7 +41,7 @@ func (p *Problem) Means(ctx context.Context, results []Result, by []string) (obs
 		for _, part := range parts {
 			observed.Rows = append(observed.Rows, part.Observed().Rows...)
 		}
-	} else if observed, err = fitted.Responded(by); err != nil {
+	} else if observed, err = fitted.SummarizeResponses(by); err != nil {
 		return nil, nil, err
 	}
 	all, err := fitted.Summarize(ctx, observed.Keys, train.Error, train.Output)

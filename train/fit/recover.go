@@ -7,8 +7,8 @@ import (
 	"example.org/akin/train/study"
 )
 
-// MaxRecovered is the most learners that a recovery can have.
-const MaxRecovered = 100_000
+// maxRecovered is the most learners that a recovery can have.
+const maxRecovered = 100_000
 
 // A Recovery is simulated participants, each with known values, to be fitted again.
 type Recovery struct {
@@ -46,8 +46,8 @@ func NewRecovery(ctx context.Context, sim *study.Simulation, vary []Range, opts 
 	if err != nil {
 		return nil, err
 	}
-	if n := sim.Study().Learners(); n > MaxRecovered {
-		return nil, tooMany(n, "simulated participants", MaxRecovered)
+	if n := sim.Study().Learners(); n > maxRecovered {
+		return nil, tooMany(n, "simulated participants", maxRecovered)
 	}
 	parts, err := sim.Split(opts.Per...)
 	if err != nil {
@@ -63,7 +63,7 @@ func NewRecovery(ctx context.Context, sim *study.Simulation, vary []Range, opts 
 	if sim, err = sim.Respond(ctx); err != nil {
 		return nil, err
 	}
-	if sim.Responses() == 0 {
+	if sim.ResponseCount() == 0 {
 		return nil, ErrAllDiverged
 	}
 	r.problem, err = New(sim, opts)

@@ -46,7 +46,7 @@ const thinning = 8
 // screen returns the better part of the sample, if the learners are so many that a few of them can tell.
 func (p *Problem) screen(ctx context.Context, sim *study.Simulation) ([][]float64, error) {
 	few := sim.Thinned(thinning)
-	if few.Size() > sim.Size()/2 {
+	if few.TrialCount() > sim.TrialCount()/2 {
 		return p.sample, nil
 	}
 	scorer, err := newScorer(few, p.space.names())

@@ -28,7 +28,7 @@ func newScorer(sim *study.Simulation, vary []string) (scorer, error) {
 	if sim.Observed() != nil {
 		return newSquares(sim, vary)
 	}
-	return likelihood{sim, vary, sim.Responses()}, nil
+	return likelihood{sim, vary, sim.ResponseCount()}, nil
 }
 
 // likelihood scores trial-by-trial responses. Its curvature is Fisher's information.

@@ -16,8 +16,8 @@ import (
 	"example.org/akin/graph"
 )
 
-// MaxFree is the most numbers that a fit or a sweep can vary.
-const MaxFree = 100
+// maxFree is the most numbers that a fit or a sweep can vary.
+const maxFree = 100
 
 // A Range is the values that a free parameter may take.
 type Range struct {
@@ -112,8 +112,8 @@ func newSpace(info graph.Info, ranges []Range) (space, error) {
 	if s.freedom() == 0 {
 		return nil, fmt.Errorf("no free parameter is left to vary; name one")
 	}
-	if s.size() > MaxFree {
-		return nil, fmt.Errorf("%d free numbers are past the limit of %d", s.size(), MaxFree)
+	if s.size() > maxFree {
+		return nil, fmt.Errorf("%d free numbers are past the limit of %d", s.size(), maxFree)
 	}
 	return s, nil
 }

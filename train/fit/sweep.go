@@ -15,8 +15,8 @@ import (
 
 // How many points a sweep has.
 const (
-	DefaultPoints = 1000
-	MaxPoints     = 2_000_000
+	defaultPoints = 1000
+	maxPoints     = 2_000_000
 )
 
 // Diverged is the order of a point at which some learner diverged.
@@ -26,7 +26,7 @@ const Diverged = "diverged"
 type SweepOptions struct {
 	Vary   []Range  // default: the parameters that the model marks for fitting, over their bounds
 	Hold   []string // parameters to leave out of that default
-	Points int      // quasi-random ones; default DefaultPoints
+	Points int      // quasi-random ones; default 1,000
 	Grid   int      // if set, a grid with this many values of each parameter instead, ends included
 }
 
@@ -54,7 +54,7 @@ func NewSweep(ctx context.Context, sim *study.Simulation, opts SweepOptions) (*S
 		return nil, err
 	}
 	s := &Sweep{space: space}
-	switch n, most := cmp.Or(opts.Points, DefaultPoints), min(MaxPoints, study.MaxValues/space.size()); {
+	switch n, most := cmp.Or(opts.Points, defaultPoints), min(maxPoints, study.MaxValues/space.size()); {
 	case opts.Grid != 0:
 		s.places, err = space.grid(opts.Grid, most)
 	case n < 1 || n > most:

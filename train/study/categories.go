@@ -53,8 +53,8 @@ func (s *Study) checkCategories() error {
 	if len(s.Categories) == 0 {
 		return fmt.Errorf("%s: no row has a category", s.Name)
 	}
-	if n := len(s.Categories); n < 2 || n > MaxCategories {
-		return fmt.Errorf("%s: expected 2 to %d categories, found %d: %s", s.Name, MaxCategories, n, listed(s.Categories))
+	if n := len(s.Categories); n < 2 || n > maxCategories {
+		return fmt.Errorf("%s: expected 2 to %d categories, found %d: %s", s.Name, maxCategories, n, listed(s.Categories))
 	}
 	return s.checkSpelling("categories", s.Categories)
 }

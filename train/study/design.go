@@ -21,8 +21,8 @@ func (s *Study) readDesign(opts Options) error {
 		}
 	}
 	conditions := s.keys[Condition]
-	if s.each = cmp.Or(opts.Learners, DefaultLearners); s.each < 0 || s.each > MaxLearners/len(conditions.labels) {
-		return fmt.Errorf("%d learners in each of %d conditions: expected at least 1, and the limit is %d in all", s.each, len(conditions.labels), MaxLearners)
+	if s.each = cmp.Or(opts.Learners, defaultLearners); s.each < 0 || s.each > maxLearners/len(conditions.labels) {
+		return fmt.Errorf("%d learners in each of %d conditions: expected at least 1, and the limit is %d in all", s.each, len(conditions.labels), maxLearners)
 	}
 	showings, err := s.readShowings(opts.Blocks)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s *Study) readShowings(blocks int) ([]showing, error) {
 	var columns [3][]int
 	for i, role := range []string{"per_block", "first_block", "last_block"} {
 		var err error
-		if columns[i], err = s.source.counts(s.source.role(role), min(i, 1), MaxTrials); err != nil {
+		if columns[i], err = s.source.counts(s.source.role(role), min(i, 1), maxTrials); err != nil {
 			return nil, err
 		}
 	}
@@ -96,8 +96,8 @@ func (s *Study) readShowings(blocks int) ([]showing, error) {
 	if blocks == 0 {
 		blocks = s.impliedBlocks(first, last)
 	}
-	if blocks < 0 || blocks > MaxTrials/len(s.Conditions()) {
-		return nil, fmt.Errorf("%d blocks in each of %d conditions: expected at least 1, and the limit is %d in all", blocks, len(s.Conditions()), MaxTrials)
+	if blocks < 0 || blocks > maxTrials/len(s.Conditions()) {
+		return nil, fmt.Errorf("%d blocks in each of %d conditions: expected at least 1, and the limit is %d in all", blocks, len(s.Conditions()), maxTrials)
 	}
 	showings, total := make([]showing, s.rows), 0
 	for row := range showings {
@@ -115,8 +115,8 @@ func (s *Study) readShowings(blocks int) ([]showing, error) {
 			return nil, s.source.role("per_block").Errorf(row, "the cell is empty; expected how often the row is shown in each block")
 		case last[row] > 0 && last[row] < first[row]:
 			return nil, s.source.Errorf(row, "last_block is before first_block")
-		case total > MaxTrials:
-			return nil, fmt.Errorf("%s: %d blocks take its conditions past the limit of %d trials", s.Name, blocks, MaxTrials)
+		case total > maxTrials:
+			return nil, fmt.Errorf("%s: %d blocks take its conditions past the limit of %d trials", s.Name, blocks, maxTrials)
 		}
 		showings[row] = shown
 	}
@@ -148,7 +148,7 @@ func (s *Study) impliedBlocks(first, last []int) int {
 	case blocks > 0 && !tested:
 		return blocks
 	}
-	blocks = max(DefaultBlocks, slices.Max(first))
+	blocks = max(defaultBlocks, slices.Max(first))
 	if s.Observed != nil {
 		s.notef("assuming that people had %d blocks of training; give --blocks if not", blocks)
 	}

@@ -22,8 +22,8 @@ type weight struct {
 	times float64
 }
 
-// leastRepeats of each example make up for running it as a learner of its own.
-const leastRepeats = 8
+// learnerCost is what it costs to run an example as a learner of its own, in features of exemplars compared.
+const learnerCost = 200
 
 // static reports whether the model gives one answer to each example, whoever sees it and whenever.
 func (s *Simulation) static() bool {
@@ -73,7 +73,7 @@ func newDigest(g *grouping) digest {
 			seen.weights[j].times++
 		}
 	}
-	if distinct*leastRepeats > g.Size() {
+	if trialCost := g.trialCost(); distinct*(learnerCost+trialCost) > g.TrialCount()*trialCost {
 		return nil
 	}
 	return d

@@ -17,7 +17,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	sim, err := study.New(models.ALCOVE, shepard, study.Config{})
+	sim, err := study.New(ctx, models.ALCOVE, shepard, study.Config{})
 	if err != nil {
 		log.Fatal(err)
 	}

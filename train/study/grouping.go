@@ -16,6 +16,7 @@ type grouping struct {
 	*Simulation
 	keys  []namedKey
 	grain grain
+	mixed bool // what a trial adds to its cell depends on the shuffle of its block
 
 	classOf   [][]int32 // for each learner of a trial list, the class of each trial
 	rowClass  []int32   // for each row of a design
@@ -102,7 +103,7 @@ func (g *grouping) classify(keys []*key) {
 		return c
 	}
 	if g.time == TrialNumber {
-		g.grain = perTrial
+		g.grain, g.mixed = perTrial, g.static() // a digest asks which stimulus each trial has
 	} else if g.time == Block || g.Info().Batch == graph.WholeBlock {
 		g.grain = perBlock
 	}
@@ -115,7 +116,9 @@ func (g *grouping) classify(keys []*key) {
 					g.grain = max(g.grain, perBlock)
 				}
 			} else if trial > 0 && own[trial] != own[trial-1] {
-				g.grain = perTrial
+				g.grain, g.mixed = perTrial, true
+			} else if trial > 0 && g.time == TrialNumber {
+				g.mixed = g.mixed || (g.study.category[row] < 0) != (g.study.category[plan.rows[trial-1]] < 0)
 			}
 		}
 		return own
@@ -138,7 +141,7 @@ func (g *grouping) classify(keys []*key) {
 // A walk follows one learner through the cells.
 type walk struct {
 	cells []int32 // of each row of the learner's results
-	rows  []int32 // of the file, for each trial; shuffled only if the grain is perTrial
+	rows  []int32 // of the file, for each trial; shuffled only if the grouping is mixed
 	spare []int32
 	plan  *schedule
 }
@@ -156,13 +159,13 @@ func (g *grouping) follow(w *walk, at int, kept [][]int32) {
 		return
 	}
 	if g.people == 1 {
-		if person = 0; w.plan == plan && g.grain != perTrial {
+		if person = 0; w.plan == plan && !g.mixed {
 			return
 		}
 	}
-	if w.plan, w.rows = plan, plan.rows; g.grain == perTrial && kept != nil {
+	if w.plan, w.rows = plan, plan.rows; g.mixed && kept != nil {
 		w.rows = kept[learner]
-	} else if g.grain == perTrial {
+	} else if g.mixed {
 		w.spare = g.study.order(w.spare, g.config.Seed, learner)
 		w.rows = w.spare
 	}
@@ -201,7 +204,7 @@ func coarsen(buffer, cells []int32, ends []int, grain grain) []int32 {
 // count takes a census of the cells, and lists those that have trials.
 func (g *grouping) count() {
 	// Unless single trials or learners are told apart, a design's learners of one condition count alike.
-	alike := g.study.IsDesign() && g.people == 1 && g.time != TrialNumber
+	alike := g.study.IsDesign() && g.people == 1 && (g.time != TrialNumber || !g.mixed)
 	var w walk
 	for at, weight := 0, 0; at < len(g.learners); at += weight {
 		g.follow(&w, at, nil)

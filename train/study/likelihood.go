@@ -18,8 +18,8 @@ type Likelihood struct {
 	Information []float64 // Fisher's, a square matrix in row-major order
 }
 
-// Responses returns the number of trials on which somebody responded.
-func (s *Simulation) Responses() (count int) {
+// ResponseCount returns the number of trials on which somebody responded.
+func (s *Simulation) ResponseCount() (count int) {
 	if s.study.response == nil {
 		return 0
 	}

@@ -38,8 +38,8 @@ func (s *Study) readList(opts Options, starts []bool) error {
 			learner, old = known[who]
 		}
 		if previous = who; !old {
-			if learner = int32(len(s.schedules)); learner == MaxLearners {
-				return s.source.Errorf(int(row), "this learner is past the limit of %d", MaxLearners)
+			if learner = int32(len(s.schedules)); learner == maxLearners {
+				return s.source.Errorf(int(row), "this learner is past the limit of %d", maxLearners)
 			}
 			s.schedules = append(s.schedules, schedule{condition: int(who[0]), ordinal: counts[who[0]]})
 			known[who] = learner

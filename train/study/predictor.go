@@ -63,7 +63,7 @@ func (p *Predictor) Predict(ctx context.Context, points [][]float64, slopes bool
 		return nil
 	}
 	g := p.grouping
-	work := g.Size() * (len(g.study.Features) + len(g.study.exemplars[0].features))
+	work := g.TrialCount() * g.trialCost()
 	size := max(min(max(chunkWork/work, leastChunk), chunkValues/(len(g.counts)*p.width(points, slopes))), 1)
 	var means []float64
 	for first := 0; first < len(points); first += size {

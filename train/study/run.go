@@ -15,6 +15,10 @@ import (
 // mostKept is the most trials whose shuffles are kept from one run to the next.
 const mostKept = 1 << 24
 
+// mostQueued is the most results, in numbers, of learners who run side by side, for which
+// several threads may run ahead. Past it the waiting results would fill the memory.
+const mostQueued = 1 << 24
+
 // shared is what a simulation and its parts work out only once.
 type shared struct {
 	mu          sync.Mutex
@@ -65,6 +69,13 @@ func (s *Simulation) population(model int, plan train.Plan) (*train.Population, 
 	}
 	if most := MaxValues / min(cmp.Or(plan.Learners, p.Lanes()), p.Lanes()); rows*p.Width() > most {
 		return nil, fmt.Errorf("recording %d numbers %d times for each learner is past the limit of %d", p.Width(), rows, most)
+	}
+	if held := rows * p.Width() * p.Lanes(); held > mostQueued && s.config.Workers() > 1 {
+		alone := s.config.Options
+		alone.Threads = 1
+		if p, err = train.NewPopulation(s.models[model], s.study.examples, plan, alone); err != nil {
+			return nil, err
+		}
 	}
 	if s.shared.populations == nil {
 		s.shared.populations = map[string]*train.Population{}

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -45,9 +46,9 @@ type batch struct {
 }
 
 // New builds a model for each condition of a study.
-func New(define graph.Definition, study *Study, config Config) (*Simulation, error) {
+func New(ctx context.Context, define graph.Definition, study *Study, config Config) (*Simulation, error) {
 	s := &Simulation{study: study, config: config, shared: &shared{}, observed: study.Observed}
-	if err := s.build(define); err != nil {
+	if err := s.build(ctx, define); err != nil {
 		return nil, err
 	}
 	if s.Info().Batch == graph.WholeBlock && study.blockless {
@@ -75,7 +76,7 @@ func (s *Study) spec(config Config, e *exemplars, withTargets bool) graph.Spec {
 }
 
 // build makes one model serve all the conditions that it cannot tell apart.
-func (s *Simulation) build(define graph.Definition) error {
+func (s *Simulation) build(ctx context.Context, define graph.Definition) error {
 	known, needsTargets := map[string]int{}, false
 	s.modelOf = make([]int, len(s.study.exemplars))
 	used := make([]bool, len(s.modelOf)) // in catlearn's layout, a condition may start no learner
@@ -98,7 +99,10 @@ func (s *Simulation) build(define graph.Definition) error {
 			continue
 		}
 		var model *graph.Model
-		var err error
+		err := ctx.Err()
+		if err != nil {
+			return err
+		}
 		if !needsTargets {
 			model, err = graph.Build(define, s.study.spec(s.config, e, false))
 		}
@@ -111,8 +115,10 @@ func (s *Simulation) build(define graph.Definition) error {
 		} else if err != nil {
 			return err
 		}
-		if err := model.CheckOutput(); err != nil {
-			return err
+		if len(s.models) == 0 {
+			if err := model.CheckOutput(); err != nil {
+				return err
+			}
 		}
 		known[signature()], s.modelOf[condition] = len(s.models), len(s.models)
 		s.models = append(s.models, model)
@@ -157,13 +163,18 @@ func (s *Simulation) Observed() *Summary { return s.observed }
 // Label returns the labels that the learners of a part share. See [Simulation.Split].
 func (s *Simulation) Label() []string { return s.label }
 
-// Size returns the number of trials that the learners have in all.
-func (s *Simulation) Size() (trials int) {
+// TrialCount returns the number of trials that the learners have in all.
+func (s *Simulation) TrialCount() (trials int) {
 	for _, learner := range s.learners {
 		plan, _ := s.study.scheduleOf(int(learner))
 		trials += len(plan.rows)
 	}
 	return trials
+}
+
+// trialCost is roughly the arithmetic in one trial.
+func (s *Simulation) trialCost() int {
+	return len(s.study.Features) + len(s.study.exemplars[0].features)
 }
 
 // WithThreads returns the same simulation on another number of threads.

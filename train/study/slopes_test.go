@@ -27,7 +27,7 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 		{models.GCM, []string{"bias", "c"}, []float64{0.3, 0.7, 4}},
 		{models.MLP, []string{"rate"}, []float64{0.01}},
 	} {
-		sim := modeltest.Must(modeltest.Must(study.New(c.define, s, study.Config{})).Respond(ctx))
+		sim := modeltest.Must(modeltest.Must(study.New(ctx, c.define, s, study.Config{})).Respond(ctx))
 		predictor := modeltest.Must(sim.Predictor([]string{study.Block}, []string{train.Error}, c.vary))
 		at := func(point []float64, slopes bool) (row []float64, l study.Likelihood) {
 			modeltest.Must(0, predictor.Predict(ctx, [][]float64{point}, slopes, func(_ int, means []float64) error {
@@ -74,7 +74,7 @@ func TestSlopesOfRandomModels(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const h = 1e-6
 		s := modeltest.Must(read(randomStudy(t)))
-		sim := modeltest.Must(modeltest.Must(study.New(randomLearner(t), s, study.Config{})).Respond(ctx))
+		sim := modeltest.Must(modeltest.Must(study.New(ctx, randomLearner(t), s, study.Config{})).Respond(ctx))
 		vary, point := []string{"gain", "rate", "start"}, []float64{rapid.Float64Range(0.5, 1.5).Draw(t, "gain"), 0.005, 0.8}
 		for i, slope := range modeltest.Must(sim.Likelihoods(ctx, vary, [][]float64{point}, true))[0].Slopes {
 			up, down := slices.Clone(point), slices.Clone(point)

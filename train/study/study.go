@@ -2,7 +2,10 @@
 //
 // [Open] reads a [Study]: a design, a trial list, or a file in catlearn's layout.
 // [New] binds a model to it, and the [Simulation] gives group means, single
-// trials, final states and likelihoods. docs/studies.md describes the files.
+// trials and final states. docs/studies.md describes the files.
+//
+// [Predictor], [Simulation.Likelihoods] and [Simulation.Split] are what package fit
+// is built from. Use them to drive another optimiser or a sampler.
 package study
 
 import (
@@ -24,16 +27,16 @@ import (
 
 // Limits on a study. Past them it is refused before anything is allocated.
 const (
-	MaxLearners   = 10_000_000  // in all conditions together
-	MaxTrials     = 10_000_000  // in a design, for one learner of each condition together
-	MaxCategories = 1_000       // in a study
+	maxLearners   = 10_000_000  // in all conditions together
+	maxTrials     = 10_000_000  // in a design, for one learner of each condition together
+	maxCategories = 1_000       // in a study
 	MaxValues     = 100_000_000 // numbers held for one table of results, examples or exemplars
 )
 
 // What a design has unless [Options] say otherwise.
 const (
-	DefaultLearners = 100
-	DefaultBlocks   = 50
+	defaultLearners = 100
+	defaultBlocks   = 50
 )
 
 // Options say how to read a study. The zero value suits files with the standard column names.
@@ -42,7 +45,7 @@ type Options struct {
 	Columns  map[string]string // the files' own name for a role, such as "participant" or "error"
 
 	// Learners and Blocks are for designs only. Learners counts those of each
-	// condition. Blocks defaults to the last that the design or Observed names.
+	// condition, 100 by default. Blocks defaults to the last that the design or Observed names, or else 50.
 	Learners, Blocks int
 
 	Exemplars string   // a file of exemplars; default: each condition's distinct training stimuli

@@ -18,6 +18,7 @@ import (
 
 	"example.org/akin/graph"
 	"example.org/akin/internal/modeltest"
+	"example.org/akin/layers"
 	"example.org/akin/layers/models"
 	"example.org/akin/train"
 	"example.org/akin/train/study"
@@ -49,7 +50,7 @@ func file(t *testing.T, text string) string {
 var brisk = study.Config{Settings: graph.Settings{"lw": graph.Number(0.2), "la": graph.Number(0.1)}}
 
 func alcove(text string, opts study.Options) *study.Simulation {
-	return modeltest.Must(study.New(models.ALCOVE, modeltest.Must(read(text, opts)), brisk))
+	return modeltest.Must(study.New(ctx, models.ALCOVE, modeltest.Must(read(text, opts)), brisk))
 }
 
 func trialsOf(sim *study.Simulation) (trials []study.Trial) {
@@ -88,7 +89,7 @@ func TestSummaryIsTheMeanOfItsTrials(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, opts := randomStudy(t)
 		config := study.Config{Settings: graph.Settings{"batch": modeltest.Must(graph.ParseSetting(rapid.SampledFrom([]string{"1", "3", "block"}).Draw(t, "batch")))}}
-		sim := modeltest.Must(study.New(models.ALCOVE, modeltest.Must(read(text, opts)), config))
+		sim := modeltest.Must(study.New(ctx, models.ALCOVE, modeltest.Must(read(text, opts)), config))
 		time := rapid.SampledFrom([]string{study.Block, study.TrialNumber}).Draw(t, "time")
 		by := rapid.SliceOfDistinct(rapid.SampledFrom([]string{study.Condition, study.Participant, study.Phase, study.Stimulus, time}), rapid.ID).Draw(t, "by")
 
@@ -148,7 +149,7 @@ func TestResponsesKeepTheirTrialsAndLikelihood(t *testing.T) {
 func TestStaticModelsPredictWhatTheySimulate(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, opts := randomStudy(t)
-		sim := modeltest.Must(study.New(models.GCM, modeltest.Must(read(text, opts)), study.Config{}))
+		sim := modeltest.Must(study.New(ctx, models.GCM, modeltest.Must(read(text, opts)), study.Config{}))
 		if rapid.Bool().Draw(t, "as a trial list") {
 			sim = modeltest.Must(sim.Respond(ctx))
 			want := 0.0
@@ -226,7 +227,7 @@ func TestInterleavedLearnersKeepTheirOwnOrder(t *testing.T) {
 func TestExemplarsFollowTraining(t *testing.T) {
 	// Stimulus 0 is A three times in four, and a partial view of it is no exemplar.
 	s := modeltest.Must(read("x1,x2,category,per_block,phase 0,0,A,3,train 0,0,B,1,train 9,1,B,2,train 0,,A,1,train 4.5,0.5,,1,test", study.Options{Learners: 1, Blocks: 1}))
-	trials := trialsOf(modeltest.Must(study.New(models.GCM, s, study.Config{})))
+	trials := trialsOf(modeltest.Must(study.New(ctx, models.GCM, s, study.Config{})))
 	if p := trials[len(trials)-1].P; !cmp.Equal(p, []float64{0.5, 0.5}, nearly) {
 		t.Errorf("halfway between the exemplars P is %v; expected 3 of A against 1+2 of B", p)
 	}
@@ -309,7 +310,7 @@ func TestBadStudies(t *testing.T) {
 	} {
 		s, err := read(c.text, c.opts)
 		if err == nil {
-			_, err = study.New(models.ALCOVE, s, study.Config{})
+			_, err = study.New(ctx, models.ALCOVE, s, study.Config{})
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got the error %v; expected %q", c.text, err, c.want)
@@ -317,9 +318,33 @@ func TestBadStudies(t *testing.T) {
 	}
 }
 
+func TestOutputMustBeAnHonestDistribution(t *testing.T) {
+	s := modeltest.Must(study.Open(ctx, "shepard", study.Options{}))
+	for want, output := range map[string]func(out, target graph.Expr) graph.Expr{
+		"such as [0 0]":         func(out, _ graph.Expr) graph.Expr { return out },
+		"such as [1 -0.0":       func(out, _ graph.Expr) graph.Expr { return out.Add(graph.Const(0.5)) },
+		"depends on the target": func(_, target graph.Expr) graph.Expr { return target },
+	} {
+		_, err := study.New(ctx, func(m *graph.Model) {
+			out := m.Param("out", m.Fill(0, 2))
+			m.Output(output(out, m.Target()))
+			m.Loss(layers.HumbleError(out, m.Target()))
+			m.Learn(out, graph.SGD(graph.Const(0.03)))
+		}, s, study.Config{})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	if _, err := study.New(cancelled, models.ALCOVE, s, study.Config{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after cancellation", err)
+	}
+}
+
 func TestDivergenceNamesTheLearner(t *testing.T) {
 	s := modeltest.Must(read("participant,condition,x1,category p,calm,0,A "+strings.Repeat("q,wild,0,A q,wild,0.01,B ", 40), study.Options{}))
-	sim := modeltest.Must(study.New(models.ALCOVE, s, study.Config{Settings: graph.Settings{"lw": graph.Number(50), "teacher": graph.Word("strict")}}))
+	sim := modeltest.Must(study.New(ctx, models.ALCOVE, s, study.Config{Settings: graph.Settings{"lw": graph.Number(50), "teacher": graph.Word("strict")}}))
 	_, err := sim.Summarize(ctx, nil, train.Error)
 	if diverged, ok := errors.AsType[*train.DivergedError](err); !ok || diverged.Learner != 2 || !strings.HasPrefix(err.Error(), "condition wild, participant q") {
 		t.Errorf("got %v", err)
@@ -339,8 +364,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		sim, err := study.New(models.ALCOVE, s, study.Config{Options: train.Options{Engine: train.Portable}})
-		if err != nil || sim.Size() > 10_000 {
+		sim, err := study.New(ctx, models.ALCOVE, s, study.Config{Options: train.Options{Engine: train.Portable}})
+		if err != nil || sim.TrialCount() > 10_000 {
 			return
 		}
 		seen := 0
@@ -352,10 +377,10 @@ func FuzzRead(f *testing.F) {
 		})
 		if _, diverged := errors.AsType[*train.DivergedError](err); diverged {
 			return
-		} else if err != nil || seen != sim.Size() {
-			t.Fatalf("%d of %d trials, and the error %v", seen, sim.Size(), err)
+		} else if err != nil || seen != sim.TrialCount() {
+			t.Fatalf("%d of %d trials, and the error %v", seen, sim.TrialCount(), err)
 		}
 		modeltest.Must(sim.Summarize(ctx, []string{study.Condition, study.Block, study.Stimulus, study.Category}, train.Error))
-		modeltest.Must(modeltest.Must(sim.Respond(ctx)).Responded([]string{study.Participant}))
+		modeltest.Must(modeltest.Must(sim.Respond(ctx)).SummarizeResponses([]string{study.Participant}))
 	})
 }

@@ -41,9 +41,9 @@ func (s *Simulation) Summarize(ctx context.Context, by []string, measures ...str
 	return summary, err
 }
 
-// Responded is like [Simulation.Summarize] for people's own responses: their
+// SummarizeResponses is like [Simulation.Summarize] for people's own responses: their
 // error rate, and how often they chose each category.
-func (s *Simulation) Responded(by []string) (*Summary, error) {
+func (s *Simulation) SummarizeResponses(by []string) (*Summary, error) {
 	if s.study.response == nil {
 		return nil, s.study.noResponses()
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"example.org/akin/graph"
 	"example.org/akin/train"
 )
 
@@ -146,8 +145,8 @@ func choose(p []float64, draw float64) int {
 // choices are the responses. A learner who diverges makes none.
 func (s *Simulation) Respond(ctx context.Context) (*Simulation, error) {
 	from := s.study
-	if size := s.Size(); size > MaxValues/(len(from.Features)+4) {
-		return nil, fmt.Errorf("%d trials of %d features are past the limit of %d numbers", size, len(from.Features), MaxValues)
+	if size, most := s.TrialCount(), MaxValues/(len(from.Features)+4); size > most {
+		return nil, fmt.Errorf("%d simulated trials of %d features are past the limit of %d; use fewer learners or blocks", size, len(from.Features), most)
 	}
 	study := &Study{Name: from.Name, Features: from.Features, Categories: from.Categories, blockless: from.blockless, exemplars: from.exemplars}
 	study.keys = map[string]*key{Condition: {labels: from.Conditions()}, Participant: {}, Block: {}}
@@ -182,32 +181,4 @@ func (s *Simulation) Respond(ctx context.Context) (*Simulation, error) {
 	}
 	responded := &Simulation{study: study, config: s.config, models: s.models, modelOf: s.modelOf, shared: &shared{}}
 	return responded.of(firstNumbers(study.Learners())), study.makeExamples()
-}
-
-// A State is what one learner is left with.
-type State struct {
-	Learner                int // counted from 1
-	Condition, Participant string
-	Values                 graph.Settings // each parameter and state, by name
-}
-
-// States runs the learners and passes yield each one's final state, in order.
-func (s *Simulation) States(ctx context.Context, yield func(State) error) error {
-	waiting, next := map[int]graph.Settings{}, 0
-	plan := train.Plan{Measures: []string{train.Error}, KeepState: true}
-	return s.run(ctx, job{plan: plan}, func(_, at int, r *train.Result) error {
-		for waiting[at] = r.State; waiting[next] != nil; next++ {
-			learner := int(s.learners[next])
-			own, _ := s.study.scheduleOf(learner)
-			state := State{learner + 1, s.study.Conditions()[own.condition], strconv.Itoa(learner + 1), waiting[next]}
-			if k := s.study.keys[Participant]; k != nil {
-				state.Participant = k.label(own.rows[0])
-			}
-			delete(waiting, next)
-			if err := yield(state); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

@@ -222,3 +222,18 @@ func TestAFullBatchNeedsNoMemoryForRowsTimesCenters(t *testing.T) {
 		t.Errorf("a step allocated %d bytes, and the activations would take %d", used, activations)
 	}
 }
+
+func TestAStepPastTheMemoryLimitIsRefused(t *testing.T) {
+	model := modeltest.Must(modeltest.Build(func(m *graph.Model) graph.Expr {
+		row := m.Input().Mul(m.Uniform(0, 1, 7000))
+		square := row.Outer(row).Tanh()
+		for range 8 { // each of these is read twice, and so stored
+			square = square.Mul(square.Sum()).Tanh()
+		}
+		return square.Sum()
+	}))
+	_, err := modeltest.Must(train.NewNetwork(model, train.Options{})).Measure(t.Context(), modeltest.OneExample(), "y")
+	if err == nil || !strings.Contains(err.Error(), "more than the limit of 2 GB") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

@@ -182,8 +182,9 @@ func (p *Population) Width() int { return p.width }
 func (p *Population) Run(ctx context.Context, count int, describe func(i int, l *Learner), collect func(i int, r *Result) error) error {
 	lanes := p.Lanes()
 	groups := (count + lanes - 1) / lanes
-	threadsEach := max(p.options.Workers()/max(groups, 1), 1)
-	return ordered.Run(ctx, groups, p.options.Workers(),
+	workers := min(p.options.Workers(), p.MaxThreads())
+	threadsEach := max(workers/max(groups, 1), 1)
+	return ordered.Run(ctx, groups, workers,
 		func(ctx context.Context, index int, cohort *cohort) error {
 			g := p.acquire(threadsEach)
 			defer p.release(g)

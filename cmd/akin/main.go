@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"example.org/akin/cmd/akin/internal/capped"
 )
 
 // commands is the whole command line. Each command is a file of its own.
@@ -34,7 +36,10 @@ const interrupted = 130
 // version is set when a release is built.
 var version string
 
-func main() { os.Exit(run()) }
+func main() {
+	capped.Release()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -45,6 +45,8 @@ type Program interface {
 	Lanes() int
 	// Place locates one of the step's PerLearner or State leaves in a machine's memory.
 	Place(leaf *ir.Node) Place
+	// MaxThreads is how many threads have room to run machines, within the limit on memory.
+	MaxThreads() int
 	// NewMachine allocates a machine that spreads a batch over at most this many threads.
 	NewMachine(threads int) Machine
 }

@@ -19,6 +19,10 @@ type kernelProgram struct {
 
 func (p *kernelProgram) Lanes() int { return p.Program.Lanes }
 
+func (p *kernelProgram) MaxThreads() int {
+	return kernel.MaxFloats / max(p.Size[kernel.Shared]+p.Size[kernel.Scratch], 1)
+}
+
 func (p *kernelProgram) Place(leaf *ir.Node) Place {
 	return Place{Offsets: p.Leaves[leaf].Elements, Lane: p.Leaves[leaf].Lane}
 }
@@ -39,7 +43,8 @@ func (p *kernelProgram) NewMachine(threads int) Machine {
 			p.Place(leaf).Write(m.shared, 0, leaf.Values)
 		}
 	}
-	for range max(min(threads, p.Parts), 1) {
+	room := (kernel.MaxFloats - len(m.shared)) / max(p.Size[kernel.Scratch], 1)
+	for range max(min(threads, p.Parts, room), 1) {
 		w := &worker{kernelProgram: p}
 		w.memory[kernel.Shared] = m.shared
 		if w.enter(0); p.code == nil {

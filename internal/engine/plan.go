@@ -18,6 +18,7 @@ const (
 
 	firstCache  = 3 << 10  // floats of a tile that stay in the first-level cache
 	secondCache = 40 << 10 // and in the second
+	lastCache   = 2 << 20  // past which more rows save nothing
 	minTileRows = 16
 	maxTileCost = 8 << 20 // vector operations, about a millisecond: generated code cannot be preempted
 )
@@ -112,14 +113,16 @@ func cut(step ir.Step, trial kernel.Shape) (parts, rows int, err error) {
 			rowCost += stage.Cost / trial.Rows
 		}
 	}
-	parts = countParts(batch, rowCost, totals/max(trial.Width, 4))
+	// The parts' copies of the totals may take a quarter of the memory.
+	parts = min(countParts(batch, rowCost, totals/max(trial.Width, 4)), max(kernel.MaxFloats/4/max(totals, 1), 1))
 
 	most := firstCache / rowSpace
 	if most < 8*minTileRows {
 		// Each tile reads the parameters and adds to the totals, so it may take as much room as they do.
 		most = max(secondCache, 2*totals) / rowSpace
 	}
-	if most = max(min(most, maxTileCost/rowCost), min(minTileRows, trial.Rows)); ceilDiv(batch, parts) <= 2*most {
+	fewest := max(min(minTileRows, lastCache/rowSpace), 1)
+	if most = max(min(most, maxTileCost/rowCost), fewest); ceilDiv(batch, parts) <= 2*most && rowSpace < lastCache {
 		most *= 2 // a part of one tile need not clear its totals, nor read them back
 	}
 	tiles := ceilDiv(batch, parts*most)

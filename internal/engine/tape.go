@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.org/akin/internal/ir"
+	"example.org/akin/internal/kernel"
 	"example.org/akin/internal/symbolic"
 )
 
@@ -68,6 +69,7 @@ func (p *tapeProgram) place(leaf *ir.Node) {
 }
 
 func (p *tapeProgram) Lanes() int                { return 1 }
+func (p *tapeProgram) MaxThreads() int           { return max(kernel.MaxFloats/max(p.size, 1), 1) }
 func (p *tapeProgram) Place(leaf *ir.Node) Place { return p.places[leaf] }
 
 func (p *tapeProgram) NewMachine(int) Machine {

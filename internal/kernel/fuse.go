@@ -183,7 +183,7 @@ func (f *fuser) expr(g *group, v view, done map[*node]map[string]*Expr) *Expr {
 		g.loads = append(g.loads, e)
 	case v.op == ir.Reshape:
 		e = f.expr(g, g.argument(v, 0), done)
-		e.source.reshape = v.reshape
+		e.source.reshape = new(*v.reshape) // each stage lays its own copy out
 	default:
 		for i := range v.args {
 			e.Args = append(e.Args, f.expr(g, g.argument(v, i), done))

@@ -48,7 +48,7 @@ func innermost(classes []*class) int {
 	return inner
 }
 
-// layOut turns groups into kernels, and returns the size of the largest space.
+// layOut turns groups into kernels, and returns the floats that they need.
 func layOut(p *Program) int {
 	models := make([][]costModel, len(p.Stages))
 	for i, stage := range p.Stages {
@@ -57,7 +57,7 @@ func layOut(p *Program) int {
 		}
 	}
 	p.rank(slices.Concat(models[FirstStepStage:]...))
-	if size := p.place(); size > maxSpace {
+	if size := p.place(); size > MaxFloats {
 		return size
 	}
 	for i, stage := range p.Stages {
@@ -66,7 +66,7 @@ func layOut(p *Program) int {
 			stage.Kernels, stage.Cost = append(stage.Kernels, m.kernel(across)), stage.Cost+cost
 		}
 	}
-	return slices.Max(p.Size[:])
+	return p.Size[Shared] + p.Size[Scratch]
 }
 
 // classify joins the axes that g lines up, and returns the class of each of its own.
@@ -150,7 +150,7 @@ const (
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-// place gives every buffer its strides and offset, and returns the size of the largest space.
+// place gives every buffer its strides and offset, and returns the floats that they need.
 func (p *Program) place() int {
 	for _, b := range p.Buffers {
 		b.strides, b.Size = make([]int, len(b.dims)), 1
@@ -181,12 +181,19 @@ func (p *Program) place() int {
 			b.Offset = p.PartsAt + b.part*p.Size[Part] + b.total.Offset
 		}
 	}
-	return slices.Max(p.Size[:])
+	return p.Size[Shared] + p.Size[Scratch]
 }
 
-// Locate fills in where the elements of each leaf and output lie. That takes
-// time for large ones, so it is left until a program has been chosen.
+// Locate fills in where the elements of each leaf, output and reshape lie. That
+// takes time for large ones, so it is left until a program has been chosen.
 func (p *Program) Locate() {
+	for _, stage := range p.Stages {
+		for _, k := range stage.Kernels {
+			if r := k.Value.source.reshape; r != nil {
+				k.Value.Table = ir.Offsets(r.from, r.strides)
+			}
+		}
+	}
 	for _, b := range p.Buffers {
 		if b.visible {
 			b.locate()
@@ -241,7 +248,7 @@ func (m costModel) kernel(across int) *Kernel {
 			}
 		}
 		if s.reshape != nil {
-			a.Table, a.TableStrides = m.lookUp(s, axes)
+			a.TableStrides = m.lookUp(s, axes)
 		}
 		return a
 	}
@@ -252,19 +259,18 @@ func (m costModel) kernel(across int) *Kernel {
 	return k
 }
 
-// lookUp returns a reshape's table, which is in the row-major order that its
-// argument and its result share, and the table's stride along each of axes.
-func (m costModel) lookUp(s source, axes []int) (table, strides []int) {
-	from := make([]int, len(s.reshape.from))
+// lookUp notes the strides of a reshape's argument, and returns those of its
+// table along axes. The table is in the row-major order that argument and result share.
+func (m costModel) lookUp(s source, axes []int) []int {
+	s.reshape.strides = make([]int, len(s.reshape.from))
 	for i, position := range s.reshape.positions {
-		from[position] = s.from().strides[slices.Index(s.axes, m.kept+i)]
+		s.reshape.strides[position] = s.from().strides[slices.Index(s.axes, m.kept+i)]
 	}
-	strides = make([]int, len(axes))
-	stride := 1
+	strides, stride := make([]int, len(axes)), 1
 	for _, axis := range slices.Backward(m.root.labels) {
 		if m.dims[axis].kind == plain {
 			strides[slices.Index(axes, axis)], stride = stride, stride*m.dims[axis].size
 		}
 	}
-	return ir.Offsets(s.reshape.from, from), strides
+	return strides
 }

@@ -275,6 +275,6 @@ func (l *lowerer) reshape(x view, from, to []int) view {
 	for _, size := range toSizes {
 		dims = append(dims, dim{size, plain})
 	}
-	n := &node{op: ir.Reshape, dims: append(dims, consumed...), kept: len(dims), args: []view{arg}, reshape: &reshape{from, positions}}
+	n := &node{op: ir.Reshape, dims: append(dims, consumed...), kept: len(dims), args: []view{arg}, reshape: &reshape{from: from, positions: positions}}
 	return view{l.add(n), append(labels, toAxes...)}
 }

@@ -184,8 +184,9 @@ func (e *Expr) Walk() []*Expr {
 	return order
 }
 
-// maxSpace keeps every offset in a space within the 32 bits that an instruction holds.
-const maxSpace = 1<<28 - 1<<22
+// MaxFloats limits the memory that a program runs in, to 2 GB. That also keeps
+// every offset within the 32 bits that an instruction holds.
+const MaxFloats = 250_000_000
 
 // Lower runs every pass.
 func Lower(step ir.Step, shape Shape) (*Program, error) {
@@ -202,7 +203,7 @@ func Lower(step ir.Step, shape Shape) (*Program, error) {
 		stage.groups = order(p, stage.groups)
 	}
 	p.trace("order", p.printGroups)
-	if size := layOut(p); size > maxSpace {
+	if size := layOut(p); size > MaxFloats {
 		return nil, fmt.Errorf("one step of this model needs %.1f GB, more than the limit of 2 GB", float64(size)*8e-9)
 	}
 	p.trace("layout", p.printKernels)

@@ -56,6 +56,7 @@ const (
 type reshape struct {
 	from      []int // the argument's shape in the model
 	positions []int // in from, of each consumed axis
+	strides   []int // of the stored argument, along from
 }
 
 // A view is a node with a label on each kept axis. Axes with one label are

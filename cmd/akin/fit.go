@@ -138,7 +138,7 @@ func (c *fitCommand) problems(ctx context.Context, s *study.Study, bar *progress
 		return nil, nil, err
 	}
 	for i, r := range rivals {
-		problem, err := fit.New(r.sim, r.opts)
+		problem, err := abandonable(ctx, func() (*fit.Problem, error) { return fit.New(r.sim, r.opts) })
 		if err != nil {
 			return nil, nil, blame(names, i, err)
 		}

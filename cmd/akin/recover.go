@@ -39,7 +39,7 @@ func (c *recoverCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	recovery, err := fit.NewRecovery(ctx, sim, c.Vary, opts)
+	recovery, err := abandonable(ctx, func() (*fit.Recovery, error) { return fit.NewRecovery(ctx, sim, c.Vary, opts) })
 	if err != nil {
 		return err
 	}

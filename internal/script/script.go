@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
@@ -57,7 +58,15 @@ func Parse(name, source string) (graph.Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(m *graph.Model) { f.define(program, m) }, nil
+	// A study builds a model for each condition, and checks one of them itself. The
+	// check here adds the line, and need not be repeated for the rest.
+	var passed atomic.Bool
+	return func(m *graph.Model) {
+		inStudy := m.Task() == graph.Study
+		if f.define(program, m, !inStudy || !passed.Load()); inStudy && m.Err() == nil {
+			passed.Store(true)
+		}
+	}, nil
 }
 
 // habits are what people bring from Python and R, and Starlark cannot parse.
@@ -116,7 +125,7 @@ type run struct {
 	output starlark.CallStack // where the output was declared
 }
 
-func (f file) define(program *starlark.Program, m *graph.Model) {
+func (f file) define(program *starlark.Program, m *graph.Model, checkOutput bool) {
 	r := &run{model: m, thread: &starlark.Thread{}}
 	r.thread.SetMaxExecutionSteps(maxSteps)
 	r.thread.OnMaxSteps = func(*starlark.Thread) {
@@ -129,7 +138,7 @@ func (f file) define(program *starlark.Program, m *graph.Model) {
 			r.err = errors.New("an Expr takes one index at a time; write w[i][j], or w.Transpose()[j] for a column")
 		}
 	}
-	if r.err == nil {
+	if r.err == nil && checkOutput {
 		r.err, r.stack = m.CheckOutput(), r.output
 	}
 	if r.err == nil {

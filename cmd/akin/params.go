@@ -86,8 +86,10 @@ func fittedSettings(t *table.Table) (graph.Settings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !math.IsNaN(values[0]) { // a comparison has columns for the other models too
+		if !math.IsNaN(values[0]) {
 			names, estimates[c.Name] = append(names, c.Name), values[0]
+		} else if t.Column("model") == nil { // a comparison has columns for the other models too
+			return nil, c.Errorf(0, "there is no estimate")
 		}
 	}
 	if names == nil {

@@ -37,7 +37,9 @@ func (s *Study) makeExamples() error {
 	for i := range s.schedules {
 		plan, start := &s.schedules[i], 0
 		plan.shown, plan.scored = make([]int32, len(plan.rows)), make([]int, len(plan.ends))
+		s.longestRun, s.mostBlocks = max(s.longestRun, len(plan.rows)), max(s.mostBlocks, len(plan.ends))
 		for block, end := range plan.ends {
+			s.longestBlock = max(s.longestBlock, end-start)
 			for ; start < end; start++ {
 				row := plan.rows[start]
 				if plan.shown[start] = exampleOf[row]; s.category[row] >= 0 {

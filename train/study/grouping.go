@@ -74,11 +74,8 @@ func (g *grouping) addKey(name string) (labels, inRows *key, err error) {
 		if g.time != "" {
 			return nil, nil, fmt.Errorf("a design is grouped by %s or by %s, and not by both", Block, TrialNumber)
 		}
-		g.time = name
-		for _, plan := range study.schedules {
-			if g.times = max(g.times, len(plan.ends)); name == TrialNumber {
-				g.times = max(g.times, len(plan.rows))
-			}
+		if g.time, g.times = name, study.mostBlocks; name == TrialNumber {
+			g.times = study.longestRun
 		}
 		return &key{labels: counting(g.times)}, nil, nil
 	}

@@ -52,18 +52,12 @@ func (s *Simulation) population(model int, plan train.Plan) (*train.Population, 
 	if p := s.shared.populations[name]; p != nil {
 		return p, nil
 	}
-	rows := 1 // of one learner's results
-	for _, own := range s.study.schedules {
-		start := 0
-		for _, end := range own.ends {
-			plan.LongestBlock, start = max(plan.LongestBlock, end-start), end
-		}
-		plan.LongestRun, rows = max(plan.LongestRun, len(own.rows)), max(rows, len(own.ends))
-	}
+	plan.LongestBlock, plan.LongestRun = s.study.longestBlock, s.study.longestRun
 	p, err := train.NewPopulation(s.models[model], s.study.examples, plan, s.config.Options)
 	if err != nil {
 		return nil, err
 	}
+	rows := s.study.mostBlocks // of one learner's results
 	if plan.PerTrial || s.Info().Batch != 1 {
 		rows = plan.LongestRun
 	}

@@ -80,6 +80,8 @@ type Study struct {
 	each      int          // learners for each condition of a design; 0 in a trial list
 	blockless bool         // a trial list with no column of blocks
 	exemplars []*exemplars // of each condition
+
+	longestBlock, longestRun, mostBlocks int // of any schedule
 }
 
 // A schedule is one learner's trials. In a design they are still to be shuffled within blocks.

@@ -56,8 +56,8 @@ func inLibrary(frame runtime.Frame) bool {
 	return slices.ContainsFunc(libraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
 }
 
-// reject records a mistake in the settings or the data, which no line made.
-func (m *Model) reject(format string, args ...any) {
+// Reject is like [Model.Errorf] for a mistake in the settings or the data, which no line made.
+func (m *Model) Reject(format string, args ...any) {
 	if m.err == nil {
 		m.err = fmt.Errorf(format, args...)
 	}

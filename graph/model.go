@@ -114,24 +114,24 @@ func (m *Model) finish() {
 	}
 	if _, ok := m.info.Presets[m.spec.Preset]; !ok && m.spec.Preset != "" {
 		names := strings.Join(slices.Sorted(maps.Keys(m.info.Presets)), ", ")
-		m.reject("unknown preset %q; the model has: %s", m.spec.Preset, cmp.Or(names, "none"))
+		m.Reject("unknown preset %q; the model has: %s", m.spec.Preset, cmp.Or(names, "none"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.spec.Settings)) {
 		if !slices.Contains(m.declared, name) {
-			m.reject("unknown setting %q; the model has: %s", name, strings.Join(m.declared, ", "))
+			m.Reject("unknown setting %q; the model has: %s", name, strings.Join(m.declared, ", "))
 		}
 	}
 	// Other settings may switch off a part of the model that the preset is about.
 	for _, name := range slices.Sorted(maps.Keys(m.info.Presets[m.spec.Preset])) {
 		if len(m.spec.Settings) == 0 && !slices.Contains(m.declared, name) {
-			m.reject("preset %s has the unknown setting %q; the model has: %s", m.spec.Preset, name, strings.Join(m.declared, ", "))
+			m.Reject("preset %s has the unknown setting %q; the model has: %s", m.spec.Preset, name, strings.Join(m.declared, ", "))
 		}
 	}
 	if m.equations.Output == nil {
-		m.reject("the model declares no output; call m.Output")
+		m.Reject("the model declares no output; call m.Output")
 	}
 	if _, asked := m.data["present"]; m.spec.Missing && !asked {
-		m.reject("some features are missing, and the model does not ask which are present; see Present")
+		m.Reject("some features are missing, and the model does not ask which are present; see Present")
 	}
 }
 
@@ -208,14 +208,14 @@ func (m *Model) stored(name string, table tensor.Tensor, columns int) Expr {
 		return e
 	}
 	if table == nil || m.spec.Exemplars == nil {
-		m.reject("the model needs %s, and none were given", name)
+		m.Reject("the model needs %s, and none were given", name)
 		return m.placeholder()
 	}
 	values, err := symbolic.Floats(table)
 	if shape := table.Shape(); err == nil && (len(shape) != 2 || shape[1] != columns || shape[0] != m.spec.Exemplars.Shape()[0]) {
-		m.reject("the %s have shape %v; expected a row for each exemplar and %d columns", name, shape, columns)
+		m.Reject("the %s have shape %v; expected a row for each exemplar and %d columns", name, shape, columns)
 	} else if err != nil {
-		m.reject("%s: %w", name, err)
+		m.Reject("%s: %w", name, err)
 	}
 	m.data[name] = m.constant(name, values, table.Shape())
 	return m.data[name]

@@ -41,7 +41,7 @@ func (m *Model) Choice(name string, first string, others ...string) string {
 		if i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, s.String()) }); i >= 0 {
 			value = choices[i]
 		} else {
-			m.reject("setting %s: unknown value %q; expected one of: %s", name, s, strings.Join(choices, ", "))
+			m.Reject("setting %s: unknown value %q; expected one of: %s", name, s, strings.Join(choices, ", "))
 		}
 	}
 	m.info.Options = append(m.info.Options, Option{name, Word(value), choices})
@@ -69,7 +69,7 @@ func (m *Model) Float(name string, byDefault float64) float64 {
 func (m *Model) Count(name string, byDefault int) int {
 	value := m.Float(name, float64(byDefault))
 	if value < 1 || value > maxCount || value != math.Floor(value) {
-		m.reject("setting %s: expected a whole number from 1 to %d, found %v", name, maxCount, value)
+		m.Reject("setting %s: expected a whole number from 1 to %d, found %v", name, maxCount, value)
 		return 1
 	}
 	return int(value)
@@ -84,7 +84,7 @@ func (m *Model) Batch(byDefault int) {
 	case given && s.values != nil || !given && byDefault != WholeBlock:
 		m.info.Batch = m.Count("batch", byDefault)
 	case given && !strings.EqualFold(s.word, "block"):
-		m.reject("setting batch: expected a number of trials or block, found %q", s)
+		m.Reject("setting batch: expected a number of trials or block, found %q", s)
 	default:
 		m.setting("batch")
 		m.info.Batch = WholeBlock
@@ -110,7 +110,7 @@ func (m *Model) numbers(name string, byDefault []float64, shape ...int) []float6
 	}
 	values, err := s.fill(shape)
 	if err != nil {
-		m.reject("setting %s: %w", name, err)
+		m.Reject("setting %s: %w", name, err)
 		return byDefault
 	}
 	return values

@@ -41,11 +41,11 @@ func (m *Model) free(f Free) Expr {
 	total := 0.0
 	for _, value := range f.Values {
 		if total += value; value < 0 && f.Low >= 0 {
-			m.reject("setting %s: expected a number that is not negative, found %v", f.Name, value)
+			m.Reject("setting %s: expected a number that is not negative, found %v", f.Name, value)
 		}
 	}
 	if f.Simplex && math.Abs(total-1) > shareTolerance {
-		m.reject("setting %s: expected shares that add up to 1, found a total of %v", f.Name, total)
+		m.Reject("setting %s: expected shares that add up to 1, found a total of %v", f.Name, total)
 	}
 	leaf := ir.NewLeaf(ir.PerLearner, f.Name, f.Shape...)
 	m.equations.Free = append(m.equations.Free, ir.Free{Leaf: leaf, Values: f.Values})

@@ -35,7 +35,7 @@ func byTask(m *graph.Model, name, study, table string, others ...string) string 
 func withRidge(m *graph.Model, loss graph.Expr, weights ...graph.Expr) graph.Expr {
 	ridge := m.Float("ridge", 0)
 	if ridge < 0 {
-		m.Errorf("setting ridge: expected a number that is not negative, found %v", ridge)
+		m.Reject("setting ridge: expected a number that is not negative, found %v", ridge)
 	}
 	if ridge > 0 {
 		for _, w := range weights {

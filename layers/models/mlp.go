@@ -65,7 +65,7 @@ func perceptron(m *graph.Model, x graph.Expr, outputs int) (out graph.Expr, weig
 		units, depth = 10, 1
 	}
 	if units, depth = m.Count("hidden", units), m.Count("depth", depth); depth > maxDepth {
-		m.Errorf("setting depth: %d hidden layers are more than the limit of %d", depth, maxDepth)
+		m.Reject("setting depth: %d hidden layers are more than the limit of %d", depth, maxDepth)
 		depth = 1
 	}
 	activations := map[string]func(graph.Expr) graph.Expr{"relu": layers.ReLU, "tanh": layers.Tanh, "sigmoid": layers.Sigmoid}

@@ -68,7 +68,7 @@ func spreadOver(exemplars graph.Expr, count int) graph.Expr {
 		return exemplars
 	}
 	if count > graph.MaxElements/have {
-		m.Errorf("setting units: %d units on %d exemplars are past the limit of %d numbers", count, have, graph.MaxElements)
+		m.Reject("setting units: %d units on %d exemplars are past the limit of %d numbers", count, have, graph.MaxElements)
 		return exemplars
 	}
 	picks := make([]float64, count*have)
@@ -99,7 +99,7 @@ func declareRadial(m *graph.Model) Radial {
 		Normalise: m.Flag("normalise", false),
 	}
 	if r.Normalise && r.Basis == "thin-plate" {
-		m.Errorf("setting normalise: thin-plate units take both signs, so their sum can be zero; choose another basis")
+		m.Reject("setting normalise: thin-plate units take both signs, so their sum can be zero; choose another basis")
 	}
 	return r
 }

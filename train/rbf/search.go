@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.org/akin/graph"
 	"example.org/akin/train"
 	"example.org/akin/train/tabular"
 )
@@ -97,13 +98,7 @@ func (s *search) run() (*tabular.Solution, error) {
 	case !memorised:
 		calibration = s.calibrate(best.looOut, 0)
 		if heldOut = s.answer(best, calibration); s.Fit < min(s.Rows, searchRows) {
-			n := best.network
-			units := cmp.Or(s.units, s.unitsOf(n))
-			if s.units == 0 && units == s.Fit {
-				units = s.Rows
-			}
-			n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), units)
-			if final = s.tuneRidge(n, all); final != nil {
+			if final = s.replace(best, all); final != nil {
 				calibration = s.calibrate(final.looOut, 0)
 			}
 		}
@@ -123,6 +118,26 @@ func (s *search) run() (*tabular.Solution, error) {
 	}
 	solution.HeldOut, solution.Curve = heldOut, s.curve
 	return solution, nil
+}
+
+// replace places a fit's centers afresh, among rows that it has not seen too.
+func (s *search) replace(f *fit, rows span) *fit {
+	n, units := f.network, cmp.Or(s.units, s.unitsOf(f.network))
+	if s.units == 0 && units == s.Fit {
+		units = s.Rows
+	}
+	// The few rows at the borders of classes hardly show in the squared error, by
+	// which the size was chosen, but they are the mistakes. Units near them mend some.
+	grown := s.units == 0 && s.Spec.Task == graph.Classify && min(s.Rows, mostUnits) > units
+	if grown {
+		units = mostUnits
+	}
+	n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), units)
+	if !grown || s.ridge >= 0 {
+		return s.tuneRidge(n, rows)
+	}
+	// A ridge in proportion to the units keeps the fit as smooth, and saves a costly search.
+	return s.leaveOneOut(s.solveSurely(n, s.gather(n, rows), f.ridge*float64(s.unitsOf(n))/float64(s.unitsOf(f.network))))
 }
 
 // answer returns the exported model's outputs for the held-out rows.
@@ -155,7 +170,7 @@ func (s *search) record(f *fit) float64 {
 
 // start places centers under some relevances, and tries shared widths from their gap upwards.
 func (s *search) start(logAlpha []float64, rows span) (best *fit) {
-	const widest = 16 // times the spread; wider units are no more nearly linear
+	const widest = 256 // times the spread; such units make a straight line, far into the tails
 	cloud, n := s.cloud(logAlpha, rows.to), network{logAlpha: logAlpha}
 	var gap float64
 	n.centers, gap = s.place(cloud, cmp.Or(s.units, searchUnits(s.Fit)))
@@ -268,7 +283,7 @@ func (s *search) enlarge(best *fit, rows span) *fit {
 		if s.Fit < smallTable {
 			allowed = 1.01
 		}
-		if s.Fit < smallTable || better(large, small) {
+		if s.Fit < smallTable || s.Fit <= searchRows && better(large, small) {
 			large = s.tuneWidth(large)
 		}
 		if large == nil || large.looError > allowed*small.looError {

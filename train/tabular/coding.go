@@ -26,8 +26,12 @@ type coding struct {
 	// A number is coded as (x - Center) / Scale, and a missing one as 0.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
+	// Unit, if it is set, first replaces x by asinh(x / Unit): a logarithm that takes 0 too.
+	Unit float64 `json:"unit,omitempty"`
+	// Bend, if it is set, takes the place of usualBend.
+	Bend float64 `json:"bend,omitempty"`
 	// Low and High are the usual range. A feature far outside it is reported, and
-	// an estimate goes no further outside it than its length.
+	// an estimate is held near it.
 	Low  float64 `json:"low,omitempty"`
 	High float64 `json:"high,omitempty"`
 	// Flagged adds a second input, which is 1 where the number is missing.
@@ -49,37 +53,49 @@ func totalWidth(codings []coding) (width int) {
 	return width
 }
 
-// bend is where a feature's scale turns logarithmic, so that one wild value
+// usualBend is where a feature's input turns logarithmic, so that one wild value
 // cannot swamp the rest. It is part of the saved format.
-const bend = 4
+const usualBend = 4
+
+// reach is how many times further than in training a straight line is followed.
+const reach = 10
+
+// reshaped reports whether c is other than the plain coding of a number.
+func (c coding) reshaped() bool { return c.Unit > 0 || c.Bend > 0 }
 
 // input codes a feature's number.
 func (c coding) input(x float64) float64 {
-	z := c.standard(x)
+	z, bend := c.standard(x), max(c.Bend, usualBend)
 	if size := math.Abs(z); size > bend {
 		return math.Copysign(bend+math.Log1p(min(size, math.MaxFloat64)-bend), z)
 	}
 	return z
 }
 
-// standard works in halves, whose difference cannot overflow.
-func (c coding) standard(x float64) float64 { return (x/2 - c.Center/2) / c.Scale * 2 }
-
-// limits returns the least and the greatest estimate of a target. Far from its
-// training rows, a network can give anything.
-func (c coding) limits() (low, high float64) {
-	if c.Low >= c.High {
-		return -math.MaxFloat64, math.MaxFloat64
-	}
-	return max(c.Low-(c.High-c.Low), -math.MaxFloat64), min(c.High+(c.High-c.Low), math.MaxFloat64)
-}
-
 // number is the inverse of input.
 func (c coding) number(z float64) float64 {
-	if size := math.Abs(z); size > bend {
+	if size, bend := math.Abs(z), max(c.Bend, usualBend); size > bend {
 		z = math.Copysign(bend+math.Expm1(size-bend), z)
 	}
+	return c.unscale(z)
+}
+
+// standard codes a target's number. It works in halves, whose difference cannot overflow.
+func (c coding) standard(x float64) float64 { return (c.warp(x)/2 - c.Center/2) / c.Scale * 2 }
+
+// unscale is the inverse of standard.
+func (c coding) unscale(z float64) float64 {
+	if c.Unit > 0 {
+		return c.Unit * math.Sinh(c.Center+z*c.Scale)
+	}
 	return c.Center + z*c.Scale
+}
+
+func (c coding) warp(x float64) float64 {
+	if c.Unit > 0 {
+		return math.Asinh(max(min(x/c.Unit, math.MaxFloat64), -math.MaxFloat64))
+	}
+	return x
 }
 
 const (
@@ -108,8 +124,11 @@ func codeFeature(c column, rows []int32) coding {
 	return fitted
 }
 
-// present returns the first numbers in some rows, up to a limit.
+// present returns the first numbers in some rows, up to a limit. Labels have none.
 func present(c column, rows []int32, most int) []float64 {
+	if c.numbers == nil {
+		return nil
+	}
 	values := make([]float64, 0, min(most, len(rows)))
 	for _, row := range rows {
 		if !c.missing(row) {
@@ -182,17 +201,17 @@ type binding struct {
 }
 
 func bind(fitted coding, c column) binding {
-	slotOf := map[string]int{}
-	// A spreadsheet rewrites true as TRUE, so case counts only where it tells two levels apart.
+	exact, folded := map[string]int{}, map[string]int{}
 	for slot, level := range fitted.Levels {
-		slotOf[strings.ToLower(level)] = slot + 1
+		exact[level], folded[strings.ToLower(level)] = slot+1, slot+1
 	}
-	for slot, level := range fitted.Levels {
-		slotOf[level] = slot + 1
+	// A spreadsheet rewrites true as TRUE, so case counts only in a column where it tells two levels apart.
+	if len(folded) < len(exact) {
+		folded = nil
 	}
 	b := binding{coding: fitted, column: c}
 	for _, level := range c.levels {
-		b.slots = append(b.slots, cmp.Or(slotOf[level], slotOf[strings.ToLower(level)])-1)
+		b.slots = append(b.slots, cmp.Or(exact[level], folded[strings.ToLower(level)])-1)
 	}
 	return b
 }
@@ -236,22 +255,27 @@ func encode(ctx context.Context, bindings []binding, rows []int32, code func(cod
 	for from := 0; from < len(rows) && ctx.Err() == nil; from += block {
 		start := from * width
 		for _, b := range bindings {
-			for i, row := range rows[from:min(from+block, len(rows))] {
-				switch at := start + i*width; {
-				case b.column.missing(row):
-					if b.Flagged {
-						coded[at+1] = 1
-					}
-				case b.Levels == nil:
-					coded[at] = code(b.coding, b.column.numbers[row])
-				case b.slots[b.column.codes[row]] >= 0:
-					coded[at+b.slots[b.column.codes[row]]] = 1
-				}
-			}
+			b.encode(coded[start:], width, rows[from:min(from+block, len(rows))], code)
 			start += b.width()
 		}
 	}
 	return coded, ctx.Err()
+}
+
+// encode writes the coded cells of some rows, a stride apart, over zeros.
+func (b binding) encode(coded []float64, stride int, rows []int32, code func(coding, float64) float64) {
+	for i, row := range rows {
+		switch at := i * stride; {
+		case b.column.missing(row):
+			if b.Flagged {
+				coded[at+1] = 1
+			}
+		case b.Levels == nil:
+			coded[at] = code(b.coding, b.column.numbers[row])
+		case b.slots[b.column.codes[row]] >= 0:
+			coded[at+b.slots[b.column.codes[row]]] = 1
+		}
+	}
 }
 
 func everyRow(count int) []int32 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,11 +138,6 @@ func chooseColumns(ctx context.Context, t *table.Table, o Options) (features, ta
 		if slices.Contains(named, c) {
 			return nil, nil, fmt.Errorf("the column %q cannot be both a feature and a target; name another target with --target", c.Name)
 		}
-		target, err := readTarget(c, o)
-		if err != nil {
-			return nil, nil, err
-		}
-		targets = append(targets, target)
 	}
 	if named != nil {
 		usable = slices.DeleteFunc(named, func(c *table.Column) bool { return slices.Contains(ignored, c) })
@@ -171,14 +167,29 @@ func chooseColumns(ctx context.Context, t *table.Table, o Options) (features, ta
 	if o.Features == nil {
 		features = withoutIdentifiers(features, o)
 	}
+	for _, c := range wanted {
+		target, err := readTarget(c, features, o)
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, target)
+	}
+	if o.Features == nil {
+		features = withoutCounters(features, targets, o)
+	}
 	if len(features) == 0 {
 		return nil, nil, errors.New(t.Name + " has no column to learn from, besides the target")
 	}
 	return features, targets, nil
 }
 
+// leastScale is the fewest whole values that are unlikely to lie in order by chance.
+const leastScale = 5
+
+var className = regexp.MustCompile(`(?i)class|label|categ|type|kind|group|cluster`)
+
 // readTarget reads c as labels if it is to be classified, and as numbers if not.
-func readTarget(c *table.Column, o Options) (column, error) {
+func readTarget(c *table.Column, features []column, o Options) (column, error) {
 	filled := c.NumberCells + c.TextCells
 	if filled == 0 {
 		return column{}, fmt.Errorf("the target %q is empty; name another with --target", c.Name)
@@ -194,7 +205,7 @@ func readTarget(c *table.Column, o Options) (column, error) {
 		o.note("classifying %q", c.Name)
 	default:
 		n := target.distinct(fewLevels)
-		if n != 2 && (n < 2 || n > fewLevels || n*4 > filled) || !target.whole() {
+		if n != 2 && (n < 2 || n > fewLevels || n*4 > filled) || !target.whole() || n >= leastScale && !className.MatchString(c.Name) && ordered(target, features) {
 			o.note("estimating %q as a number (--task classify would take its values as classes)", c.Name)
 			return target, nil
 		}

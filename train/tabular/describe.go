@@ -7,10 +7,13 @@ import (
 
 // describe tells the user how the training table's features are treated.
 func describe(features []binding, note func(string)) {
-	var text, open []string
+	var text, open, logged []string
 	for _, b := range features {
 		if b.Levels != nil {
 			text = append(text, b.Name)
+		}
+		if b.Unit > 0 {
+			logged = append(logged, b.Name)
 		}
 		if b.Open {
 			open = append(open, b.Name)
@@ -21,6 +24,9 @@ func describe(features []binding, note func(string)) {
 	}
 	if open != nil {
 		note("too many levels for the rare ones to get an input: " + list(open))
+	}
+	if logged != nil {
+		note("on a logarithmic scale, which fits better: " + list(logged))
 	}
 	describeCells(features, note)
 }

@@ -80,7 +80,7 @@ func (l *lesson) fitted(ctx context.Context, p *part, options train.Options) (pa
 			if center < low[i] || center > high[i] { // off the map
 				center = math.NaN()
 			}
-			centers[i], widths[i] = append(centers[i], center), append(widths[i], l.widths[at]*fitted.Scale)
+			centers[i], widths[i] = append(centers[i], center), append(widths[i], (fitted.unscale(l.centers[at]+0.01)-fitted.unscale(l.centers[at]))*100*l.widths[at])
 		}
 	}
 	outputs, err := p.outputs(ctx, grid, everyRow(cells), options)

@@ -23,6 +23,23 @@ type part struct {
 
 func (p *part) classifies() bool { return p.Targets[0].Levels != nil }
 
+// limits returns the least and the greatest estimate of a target. Far from its training
+// rows a network can give anything, but new rows of a long-tailed table do go far.
+func (p *part) limits(k int) (low, high float64) {
+	c := p.Targets[k]
+	if c.Low >= c.High {
+		return -math.MaxFloat64, math.MaxFloat64
+	}
+	margin := c.High - c.Low
+	if c.reshaped() || slices.ContainsFunc(p.Features, func(f coding) bool { return f.Bend > 0 }) {
+		margin *= reach
+	}
+	if low, high = max(c.Low-margin, -math.MaxFloat64), min(c.High+margin, math.MaxFloat64); c.Unit > 0 {
+		low = 0
+	}
+	return low, high
+}
+
 // PredictOptions say how to apply a model. The zero value suits most uses.
 type PredictOptions struct {
 	// AllowUnseen takes a level that training never saw as a missing value.
@@ -77,7 +94,7 @@ func (m *Model) Predict(ctx context.Context, t *Table, options PredictOptions) (
 			return nil, err
 		}
 		for k, prediction := range p.decode(outputs) {
-			low, high := p.Targets[k].limits()
+			low, high := p.limits(k)
 			if row := slices.IndexFunc(prediction.Values, func(x float64) bool { return x == low || x == high }); row >= 0 && options.Note != nil {
 				options.Note(t.data.Errorf(row, "this row is unlike the training rows, and its estimate of %q was held within %.6g to %.6g; there may be others", prediction.Target, low, high).Error())
 			}
@@ -121,9 +138,9 @@ func (p *part) decode(outputs []float64) []Prediction {
 	predictions := make([]Prediction, len(p.Targets))
 	for k, target := range p.Targets {
 		values := make([]float64, len(outputs)/len(p.Targets))
-		low, high := target.limits()
+		low, high := p.limits(k)
 		for row := range values {
-			values[row] = min(max(target.Center+target.Scale*outputs[row*len(p.Targets)+k], low), high)
+			values[row] = min(max(target.unscale(outputs[row*len(p.Targets)+k]), low), high)
 		}
 		predictions[k] = Prediction{Target: target.Name, Values: values}
 	}

@@ -3,8 +3,11 @@ package tabular
 import (
 	"cmp"
 	"hash/maphash"
+	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // usableRows returns the rows that have all the targets, and believable ones.
@@ -48,7 +51,7 @@ func believable(values []float64) (low, high float64) {
 		return values[first], values[last]
 	}
 	for i := range few {
-		if top := len(values) - 1 - i; values[top]-values[top-1] > gap*(values[top-1]-values[few]) {
+		if top := len(values) - 1 - i; values[top]-values[top-1] > gap*(values[top-1]-values[few]) && !growing(values[top-2:top+1]) {
 			last = top - 1
 		}
 		if values[i+1]-values[i] > gap*(values[len(values)-1-few]-values[i+1]) {
@@ -58,17 +61,55 @@ func believable(values []float64) (low, high float64) {
 	return values[first], values[last]
 }
 
-// withoutCopies drops the rows that repeat an earlier one in every column used,
-// since a row that is held out while its copy is learned from rewards memorising.
-// Where the features are too coarse to tell cases apart, repeats are real cases and stay.
-func withoutCopies(rows []int32, features, targets []column, o Options) []int32 {
-	const tooManyToMemorise = 100_000
-	if len(rows) > tooManyToMemorise || !slices.ContainsFunc(features, func(c column) bool { return c.numbers != nil && c.distinct(fewLevels) > fewLevels }) {
-		return rows
+// growing reports whether the last of three sorted values carries on a geometric series.
+func growing(v []float64) bool { return v[0] > 0 && v[2]/v[1] <= math.Pow(v[1]/v[0], 2) }
+
+// mergeRepeats leaves one of each set of rows that measure the same case, since a row
+// that is held out while its twin is learned from rewards memorising. Rows that
+// share their features by chance or by design are different cases, and stay.
+func (l *lesson) mergeRepeats(o Options) {
+	const tooManyToMemorise, mostRepeats = 100_000, 20
+	if len(l.rows) > tooManyToMemorise || !slices.ContainsFunc(l.features, func(c column) bool { return c.numbers != nil && c.distinct(fewLevels) > fewLevels }) {
+		return
 	}
-	seed := maphash.MakeSeed()
+	cases, places := group(l.rows, l.features)
+	if len(cases) == len(l.rows) {
+		return
+	}
+	// So many repeats are a common value, such as 0, and its weight matters.
+	if slices.ContainsFunc(places, func(rows []int32) bool { return len(rows) > mostRepeats }) {
+		return
+	}
+	if different, _ := group(l.rows, slices.Concat(l.features, l.targets)); len(cases) >= len(different)*98/100 {
+		if len(different) < len(l.rows) {
+			o.note("left out %s that repeated an earlier row exactly", plural(len(l.rows)-len(different), "row"))
+		}
+		l.rows = different
+		return
+	}
+	combinations := 1.0
+	for _, c := range l.features {
+		combinations *= float64(c.distinct(len(cases)))
+	}
+	// With this many ways to combine the features' values, hardly any two rows would meet by chance.
+	if l.targets[0].numbers == nil || combinations < math.Pow(float64(len(cases)), 2)/2 || len(cases) > len(l.rows)*3/4 {
+		return
+	}
+	o.note("the %d rows are repeated measurements of %d cases, so each case's mean is learned and scored", len(l.rows), len(cases))
+	l.rows = cases
+	for k, c := range l.targets {
+		l.targets[k].numbers = slices.Clone(c.numbers)
+		for _, rows := range places {
+			l.targets[k].numbers[rows[0]] = stat.Mean(cellsOf(c, rows), nil)
+		}
+	}
+}
+
+// group collects the rows that are alike in some columns. It returns the first row of each group, and the groups.
+func group(rows []int32, columns []column) (firsts []int32, groups [][]int32) {
+	seed, indexOf := maphash.MakeSeed(), make(map[uint64]int, len(rows))
 	var cells []byte
-	hash := func(row int32, columns []column) uint64 {
+	for _, row := range rows {
 		cells = cells[:0]
 		for _, c := range columns {
 			if c.numbers == nil {
@@ -77,20 +118,14 @@ func withoutCopies(rows []int32, features, targets []column, o Options) []int32 
 				cells = appendBits(cells, c.numbers[row])
 			}
 		}
-		return maphash.Bytes(seed, cells)
-	}
-	var kept []int32
-	cases, inputs := map[[2]uint64]bool{}, map[uint64]bool{}
-	for _, row := range rows {
-		if key := [2]uint64{hash(row, features), hash(row, targets)}; !cases[key] {
-			cases[key], inputs[key[0]], kept = true, true, append(kept, row)
+		key := maphash.Bytes(seed, cells)
+		if i, seen := indexOf[key]; seen {
+			groups[i] = append(groups[i], row)
+		} else {
+			indexOf[key], firsts, groups = len(groups), append(firsts, row), append(groups, []int32{row})
 		}
 	}
-	if len(kept) == len(rows) || len(inputs) < len(kept)*98/100 {
-		return rows
-	}
-	o.note("left out %s that repeated an earlier row exactly", plural(len(rows)-len(kept), "row"))
-	return kept
+	return firsts, groups
 }
 
 // shuffle puts rows in a random order in which any stretch has its share of each

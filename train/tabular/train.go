@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"example.org/akin/graph"
 )
 
 // A Result is a trained model, with what was found on the way.
@@ -19,14 +17,6 @@ type Result struct {
 	Notes []string
 
 	lessons []*lesson
-}
-
-// A lesson is the training of one network: for one target of classes, or for all the numeric targets.
-type lesson struct {
-	features, targets []column
-	rows              []int32 // in random order
-	curve             []Stage
-	centers, widths   []float64
 }
 
 // Train learns a table's targets from its other columns.
@@ -106,7 +96,8 @@ func plan(ctx context.Context, t *Table, o Options) ([]*lesson, error) {
 		}
 	}
 	for _, l := range lessons {
-		l.rows = withoutCopies(usableRows(t.Rows(), l.targets, o), features, l.targets, o)
+		l.rows = usableRows(t.Rows(), l.targets, o)
+		l.mergeRepeats(o)
 		if needed := max(2, o.Folds); len(l.rows) < needed {
 			return nil, fmt.Errorf("%s has %s to learn from, and at least %d are needed", t.data.Name, plural(len(l.rows), "row"), needed)
 		}
@@ -125,95 +116,4 @@ func plan(ctx context.Context, t *Table, o Options) ([]*lesson, error) {
 		}
 	}
 	return lessons, nil
-}
-
-// learn trains a network on some of the lesson's rows.
-func (l *lesson) learn(ctx context.Context, method Method, rows []int32, o Options) (*part, *Solution, error) {
-	trained := &part{}
-	var features, targets []binding
-	for _, c := range l.features {
-		if ctx.Err() != nil {
-			return nil, nil, ctx.Err()
-		}
-		fitted := codeFeature(c, rows)
-		trained.Features, features = append(trained.Features, fitted), append(features, bind(fitted, c))
-	}
-	for _, c := range l.targets {
-		fitted := codeTarget(c, rows)
-		trained.Targets, targets = append(trained.Targets, fitted), append(targets, bind(fitted, c))
-	}
-	p := &Problem{Define: method.Define, Names: inputNames(trained.Features), Rows: len(rows), Fit: len(rows) - o.heldOut(len(rows)), Options: o}
-	p.Spec = graph.Spec{Task: graph.Regress, Inputs: len(p.Names), Targets: totalWidth(trained.Targets), Preset: o.Preset, Settings: o.Settings}
-	if trained.classifies() {
-		p.Spec.Task = graph.Classify
-	}
-	if p.Spec.Inputs > MaxInputs {
-		return nil, nil, fmt.Errorf("the features become %d inputs, more than the limit of %d; choose some with --features", p.Spec.Inputs, MaxInputs)
-	}
-	if width := p.Spec.Inputs + p.Spec.Targets; p.Rows > MaxNumbers/width {
-		return nil, nil, fmt.Errorf("%d rows of %d inputs and outputs are more than the limit of %d numbers", p.Rows, width, MaxNumbers)
-	}
-	describe(features, o.Note)
-
-	var err error
-	if p.Input, err = encode(ctx, features, rows, coding.input); err != nil {
-		return nil, nil, err
-	}
-	if p.Target, err = encode(ctx, targets, rows, coding.standard); err != nil {
-		return nil, nil, err
-	}
-	solution, err := method.Recipe(ctx, p)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(solution.HeldOut) != (p.Rows-p.Fit)*p.Spec.Targets {
-		return nil, nil, fmt.Errorf("the recipe gave %d outputs for %d held-out rows", len(solution.HeldOut), p.Rows-p.Fit)
-	}
-	trained.Answer, err = flatten(solution.Model.Equations(), solution.Network.Answer())
-	return trained, solution, err
-}
-
-// crossValidate trains afresh without each fold, and scores the folds' predictions together.
-func (l *lesson) crossValidate(ctx context.Context, method Method, o Options, fits *int) ([]Score, error) {
-	o.Note = func(string) {}
-	var pooled []Prediction
-	for fold := range o.Folds {
-		from, to := fold*len(l.rows)/o.Folds, (fold+1)*len(l.rows)/o.Folds
-		trained, _, err := l.learn(ctx, method, slices.Concat(l.rows[:from], l.rows[to:]), o)
-		if err != nil {
-			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
-		}
-		var features []binding
-		for i, c := range l.features {
-			features = append(features, bind(trained.Features[i], c))
-		}
-		outputs, err := trained.outputs(ctx, features, l.rows[from:to], o.Run)
-		if err != nil {
-			return nil, err
-		}
-		for i, p := range trained.decode(outputs) {
-			if fold == 0 {
-				pooled = append(pooled, p)
-			} else {
-				pooled[i].Values = append(pooled[i].Values, p.Values...)
-			}
-		}
-		*fits++
-	}
-	return score(CrossValidation, pooled, l.targets, l.rows), nil
-}
-
-func inputNames(features []coding) (names []string) {
-	for _, f := range features {
-		for _, level := range f.Levels {
-			names = append(names, f.Name+"="+level)
-		}
-		if f.Levels == nil {
-			names = append(names, f.Name)
-		}
-		if f.Flagged {
-			names = append(names, f.Name+" missing")
-		}
-	}
-	return names
 }

@@ -1,0 +1,223 @@
+package tabular
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A long-tailed column can act through its logarithm, as a dose does, or in
+// proportion all the way out, as an area does on a price. The plain coding suits
+// neither. Here a linear model, which costs next to nothing, proposes a coding for
+// each such column. The real model has the last word, in [lesson.learn].
+
+const (
+	probeRows  = 4096
+	probeTerms = 5000 // inputs times outputs
+	// evidence is what a change of coding must add to twice the log likelihood.
+	evidence = 8
+)
+
+// reshaped returns p with better codings for its long-tailed columns, or nil if it finds none.
+func (l *lesson) reshaped(p *part, rows []int32, mayLogTarget bool) *part {
+	sample, inputs := rows[:min(len(rows), probeRows)], totalWidth(p.Features)
+	if 2*inputs > len(sample) || inputs*totalWidth(p.Targets) > probeTerms {
+		return nil
+	}
+	rivals, inDoubt := make([][]coding, len(p.Features)), false
+	for i, c := range l.features {
+		rivals[i] = rivalCodings(p.Features[i], c, sample, !p.classifies())
+		inDoubt = inDoubt || len(rivals[i]) > 1
+	}
+	logged, canLog := logTarget(l.targets[0], rows)
+	if canLog = canLog && mayLogTarget && len(l.targets) == 1; !inDoubt && !canLog {
+		return nil
+	}
+	best, misses := l.probe(rivals, p.Targets, sample)
+	if canLog {
+		other, otherMisses := l.probe(rivals, []coding{logged}, sample)
+		if l.absoluteError(other.Targets[0], otherMisses[0], sample) < 0.9*l.absoluteError(best.Targets[0], misses[0], sample) {
+			best = other
+		}
+	}
+	if !slices.ContainsFunc(slices.Concat(best.Features, best.Targets), coding.reshaped) {
+		return nil
+	}
+	return best
+}
+
+// rivalCodings returns a feature's plain coding, and then any others that its values invite.
+func rivalCodings(plain coding, c column, rows []int32, regress bool) []coding {
+	// A logarithm changes little unless the largest value is many times the least,
+	// and the borders of classes can bend more than a fitted surface.
+	leastRatio := 20.0
+	if regress {
+		leastRatio = 4
+	}
+	rivals, values := []coding{plain}, present(c, rows, len(rows))
+	if len(values) < 5 {
+		return rivals
+	}
+	slices.Sort(values)
+	first, last := values[0], values[len(values)-1]
+	if far := max(-plain.standard(first), plain.standard(last)); regress && far > usualBend && far < 1e6 {
+		straight := plain
+		straight.Center, straight.Scale = moments(values, 0, math.Inf(1))
+		straight.Bend = math.Max(reach*max(-straight.standard(first), straight.standard(last)), 2*usualBend)
+		rivals = append(rivals, straight)
+	}
+	zeros, _ := slices.BinarySearch(values, math.SmallestNonzeroFloat64)
+	if first >= 0 && zeros < len(values) && last >= leastRatio*values[zeros] && skewed(values) {
+		rivals = append(rivals, plain.logarithmic(values, values[zeros]))
+	}
+	return rivals
+}
+
+// logTarget returns a logarithmic coding of a target that is positive and skewed.
+func logTarget(c column, rows []int32) (_ coding, ok bool) {
+	values := present(c, rows, len(rows))
+	slices.Sort(values)
+	if len(values) == 0 || values[0] <= 0 || !skewed(values) {
+		return coding{}, false
+	}
+	return codeTarget(c, rows).logarithmic(values, values[0]), true
+}
+
+func skewed(values []float64) bool { return stat.Skew(values, nil) > 1 }
+
+// logarithmic returns c on the scale of the logarithms of sorted values, whose least positive one is given.
+func (c coding) logarithmic(sorted []float64, least float64) coding {
+	c.Unit = max(least/4, 1e-300)
+	logs := make([]float64, len(sorted))
+	for i, x := range sorted {
+		logs[i] = c.warp(x)
+	}
+	c.Center, c.Scale = moments(logs, len(logs)/100, math.Inf(1))
+	return c
+}
+
+// probe fits a linear model by backfitting, one feature after another, each under
+// the best of its rival codings. It returns the codings, and each output's residuals.
+func (l *lesson) probe(rivals [][]coding, targets []coding, rows []int32) (*part, [][]float64) {
+	const sweeps = 12
+	var misses [][]float64
+	for k, target := range targets {
+		misses = append(misses, centered(bind(target, l.targets[k]), rows, coding.standard)...)
+	}
+	type term struct{ input, slopes []float64 }
+	inputs, terms := make([][][][]float64, len(rivals)), make([][]term, len(rivals))
+	for i, c := range l.features {
+		for _, rival := range rivals[i] {
+			inputs[i] = append(inputs[i], centered(bind(rival, c), rows, coding.input))
+		}
+	}
+	chosen := &part{Features: make([]coding, len(rivals)), Targets: targets}
+	for range sweeps {
+		for i := range rivals {
+			for _, old := range terms[i] {
+				for k, miss := range misses {
+					floats.AddScaled(miss, old.slopes[k], old.input)
+				}
+			}
+			pick := bestRival(inputs[i], misses)
+			chosen.Features[i], terms[i] = rivals[i][pick], nil
+			for _, input := range inputs[i][pick] {
+				fitted := term{input: input}
+				for k, miss := range misses {
+					fitted.slopes = append(fitted.slopes, slope(input, miss))
+					floats.AddScaled(miss, -fitted.slopes[k], input)
+				}
+				terms[i] = append(terms[i], fitted)
+			}
+		}
+	}
+	return chosen, misses
+}
+
+// bestRival returns which of a feature's codings explains the residuals best. It
+// leaves each row out in turn, so that a coding gains nothing by passing through a mistyped value.
+func bestRival(rivals [][][]float64, misses [][]float64) (pick int) {
+	least := math.Inf(1)
+	for i := 0; i < len(rivals) && len(rivals) > 1; i++ {
+		input, squares := rivals[i][0], 0.0
+		size := floats.Dot(input, input)
+		for _, miss := range misses {
+			b := slope(input, miss)
+			for row, x := range input {
+				left := (miss[row] - b*x) / (1 - x*x/size)
+				squares += left * left
+			}
+		}
+		if cost := float64(len(input))*math.Log(squares) + evidence*float64(min(i, 1)); cost < least {
+			pick, least = i, cost
+		}
+	}
+	return pick
+}
+
+func slope(x, y []float64) float64 { return floats.Dot(x, y) / max(floats.Dot(x, x), 1e-12) }
+
+// centered returns each of the inputs or outputs that a column becomes, less its mean.
+func centered(b binding, rows []int32, code func(coding, float64) float64) [][]float64 {
+	coded, columns := make([]float64, len(rows)*b.width()), make([][]float64, b.width())
+	b.encode(coded, b.width(), rows, code)
+	for i := range columns {
+		for row := range rows {
+			columns[i] = append(columns[i], coded[row*len(columns)+i])
+		}
+		floats.AddConst(-stat.Mean(columns[i], nil), columns[i])
+	}
+	return columns
+}
+
+// absoluteError adds up a probe's residuals in the units of the lesson's only target.
+func (l *lesson) absoluteError(target coding, misses []float64, rows []int32) (sum float64) {
+	for i, row := range rows {
+		actual := l.targets[0].numbers[row]
+		sum += math.Abs(target.unscale(target.standard(actual)-misses[i]) - actual)
+	}
+	return sum
+}
+
+// ordered reports whether the features move steadily along a target's values, as
+// they do along a count or a rating. Classes that merely have numbers lie in no order.
+func ordered(target column, features []column) bool {
+	const leastShare = 0.7
+	var rows []int32
+	for row := 0; row < len(target.numbers); row += 1 + len(target.numbers)/probeRows {
+		if !target.missing(int32(row)) {
+			rows = append(rows, int32(row))
+		}
+	}
+	values := centered(bind(coding{Scale: 1}, target), rows, coding.standard)[0]
+	levels, level := slices.Compact(slices.Sorted(slices.Values(values))), make([]int, len(rows))
+	counts := make([]float64, len(levels))
+	for i, value := range values {
+		level[i], _ = slices.BinarySearch(levels, value)
+		counts[level[i]]++
+	}
+	// Each input has a sum of squares between the values, and a part of that along them.
+	var between, along float64
+	for _, c := range features {
+		if c.counter() { // in a table that is sorted by class, row numbers are in order too
+			continue
+		}
+		for _, input := range centered(bind(codeFeature(c, rows), c), rows, coding.input) {
+			sums, its := make([]float64, len(levels)), 0.0
+			for i, x := range input {
+				sums[level[i]] += x
+			}
+			for i, sum := range sums {
+				its += sum * sum / counts[i]
+			}
+			noise := (floats.Dot(input, input) - its) / float64(max(len(rows)-len(levels), 1))
+			// An input that says nothing of the target would only add chance to both.
+			if freedom := float64(len(levels) - 1); its > noise*(freedom+3*math.Sqrt(2*freedom)) {
+				between, along = between+its-noise*freedom, along+slope(values, input)*floats.Dot(values, input)-noise
+			}
+		}
+	}
+	return between > 0 && along > leastShare*between
+}

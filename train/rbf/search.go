@@ -128,12 +128,12 @@ func (s *search) replace(f *fit, rows span) *fit {
 	}
 	// The few rows at the borders of classes hardly show in the squared error, by
 	// which the size was chosen, but they are the mistakes. Units near them mend some.
-	grown := s.units == 0 && s.Spec.Task == graph.Classify && min(s.Rows, mostUnits) > units
+	grown := s.units == 0 && s.Spec.Task == graph.Classify && min(s.Rows, mostUnits) > units*3/2
 	if grown {
 		units = mostUnits
 	}
 	n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), units)
-	if !grown || s.ridge >= 0 {
+	if !grown || s.ridge >= 0 || s.Rows < smallTable {
 		return s.tuneRidge(n, rows)
 	}
 	// A ridge in proportion to the units keeps the fit as smooth, and saves a costly search.

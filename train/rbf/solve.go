@@ -80,10 +80,24 @@ func (s *search) hidden(m *graph.Model, units int, shared bool) (hidden, offset 
 	}
 	centers, sigma := m.Param("centers", m.Fill(0, units, inputs)), m.Param("log_sigma", m.Fill(0, widths...)).Exp()
 	alpha := m.Param("log_alpha", m.Fill(0, inputs)).Exp()
-	if offset = m.Fill(0, units); s.bias {
-		offset = s.Units(m.Fill(0, inputs), centers, sigma, alpha).StopGradient()
+	activations := func(x graph.Expr) graph.Expr {
+		h := s.Units(x, centers, sigma, alpha)
+		if s.balanced(units) {
+			return h.Sub(h.Mean())
+		}
+		return h
 	}
-	return s.Units(m.Input(), centers, sigma, alpha).Sub(offset), offset
+	if offset = m.Fill(0, units); s.bias {
+		offset = activations(m.Fill(0, inputs)).StopGradient()
+	}
+	return activations(m.Input()).Sub(offset), offset
+}
+
+// balanced reports whether the weights must add up to 0, as in interpolation with a constant
+// term. Wide units then make a plane; otherwise they add a bowl, which shows far from the rows.
+// A bowl helps to enclose a class, though, and a few units need their freedom.
+func (s *search) balanced(units int) bool {
+	return s.bias && s.Spec.Task == graph.Regress && units >= fewUnits
 }
 
 func (s *search) workshop(n network) *workshop {
@@ -232,6 +246,15 @@ func (s *search) solve(n network, u *sums) *fit {
 	blas64.Trmm(blas.Left, blas.Trans, 1, upper, general(f.w, targets))
 	f.residual = max(u.squares-floats.Dot(f.w, f.w), 1e-14*u.squares, 1e-30)
 	blas64.Trmm(blas.Left, blas.NoTrans, 1, upper, general(f.w, targets))
+	for k := 0; k < targets && s.balanced(units); k++ { // only rounding has unbalanced them
+		sum := 0.0
+		for j := range units {
+			sum += f.w[j*targets+k]
+		}
+		for j := range units {
+			f.w[j*targets+k] -= sum / float64(units)
+		}
+	}
 	f.b = slices.Clone(u.level)
 	blas64.Gemv(blas.Trans, -1, general(f.w, targets), vector(floats.AddTo(make([]float64, units), u.mean, u.offset)), 1, vector(f.b))
 	if math.IsNaN(0 * (f.logDet + floats.Sum(f.b))) {

@@ -16,7 +16,7 @@ func handPopulation(_ testing.TB, p population) func() [][]float64 {
 	return func() [][]float64 { return p.model.Curves(p.Population, threads) }
 }
 
-// handFit takes central differences with the steps of the Numba peer: nine simulations.
+// handFit takes central differences, as the Numba peer does: nine simulations.
 func handFit(tb testing.TB, f fit) func() (float64, []float64) {
 	sse := func() (sum float64) {
 		for g, curve := range handPopulation(tb, f.population)() {
@@ -28,7 +28,7 @@ func handFit(tb testing.TB, f fit) func() (float64, []float64) {
 	return func() (float64, []float64) {
 		var gradient []float64
 		for _, free := range []*float64{&f.model.C, &f.model.Phi, &f.model.RateW, &f.model.RateAlpha} {
-			at, step := *free, 1e-7**free
+			at, step := *free, 1e-7*max(*free, 0.03) // rounding would swamp a smaller one
 			*free = at + step
 			above := sse()
 			*free = at - step

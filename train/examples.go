@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gorgonia.org/tensor"
 
@@ -18,6 +19,9 @@ type Examples struct {
 	input, target      []float64
 	present            []float64 // nil if nothing is missing
 	feedback, response []float64 // nil unless given
+	unlabelled         bool      // some target is all zeros
+
+	tables *sync.Map // an *engine.Table for each list of inputs, shared by all the programs that read it
 }
 
 // NewExamples pairs features, [N, D], with targets, [N, K], and keeps their
@@ -25,7 +29,7 @@ type Examples struct {
 // row with a single 1, and a row of zeros means that the category is unknown.
 // Target may be nil for examples that are only to be answered.
 func NewExamples(input, target tensor.Tensor) (*Examples, error) {
-	e := &Examples{}
+	e := &Examples{tables: new(sync.Map)}
 	var err error
 	if e.input, e.rows, e.inputs, err = matrix("features", input); err != nil {
 		return nil, err
@@ -58,6 +62,9 @@ func NewExamples(input, target tensor.Tensor) (*Examples, error) {
 	if i := slices.IndexFunc(e.target, notFinite); i >= 0 {
 		return nil, fmt.Errorf("example %d: target %d is %v; expected a finite number", i/e.targets+1, i%e.targets+1, e.target[i])
 	}
+	for row := range slices.Chunk(e.target, e.targets) {
+		e.unlabelled = e.unlabelled || !slices.ContainsFunc(row, func(t float64) bool { return t != 0 })
+	}
 	return e, nil
 }
 
@@ -80,6 +87,7 @@ func (e *Examples) WithTests(test []bool) (*Examples, error) {
 		return nil, fmt.Errorf("there are %d examples and %d test flags", e.rows, len(test))
 	}
 	with := *e
+	with.tables = new(sync.Map)
 	if with.feedback = nil; slices.Contains(test, true) {
 		with.feedback = make([]float64, e.rows)
 		for i, isTest := range test {
@@ -98,6 +106,7 @@ func (e *Examples) WithResponses(responses []int) (*Examples, error) {
 		return nil, fmt.Errorf("there are %d examples and %d responses", e.rows, len(responses))
 	}
 	with := *e
+	with.tables = new(sync.Map)
 	with.response = make([]float64, e.rows*e.targets)
 	for i, category := range responses {
 		if category < -1 || category >= e.targets {

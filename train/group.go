@@ -20,6 +20,7 @@ type cohort struct {
 // A group is a machine, with the buffers that take a cohort through it.
 type group struct {
 	*Population
+	*program
 	machine engine.Machine
 	memory  []float64
 	lanes   []lane
@@ -37,8 +38,8 @@ type lane struct {
 }
 
 func newGroup(p *Population, threads int) *group {
-	machine, lanes := p.NewMachine(threads), p.Lanes()
-	return &group{p, machine, machine.Memory(), make([]lane, lanes), make([][]int32, lanes), make([][]float64, lanes)}
+	machine, lanes := p.compiled.NewMachine(threads), p.Lanes()
+	return &group{p, p.compiled, machine, machine.Memory(), make([]lane, lanes), make([][]int32, lanes), make([][]float64, lanes)}
 }
 
 // run takes count learners, numbered from first, through all their trials.

@@ -66,7 +66,7 @@ type Result struct {
 // A Population runs many learners of one model, side by side in vector lanes
 // and over all cores. It is safe for concurrent use.
 type Population struct {
-	*program
+	compiled *program
 	plan     Plan
 	options  Options
 	examples *Examples
@@ -99,9 +99,7 @@ func NewPopulation(model *graph.Model, examples *Examples, plan Plan, options Op
 	if err != nil {
 		return nil, err
 	}
-	for row := range slices.Chunk(examples.target, max(examples.targets, 1)) {
-		b.unlabelled = b.unlabelled || model.Info().Task == graph.Study && slices.Max(row) == 0
-	}
+	b.unlabelled = examples.unlabelled && model.Info().Task == graph.Study
 	if err := b.learn(batch, examples.feedback != nil); err != nil {
 		return nil, err
 	}
@@ -118,11 +116,11 @@ func NewPopulation(model *graph.Model, examples *Examples, plan Plan, options Op
 			sums = append(sums, b.total(n, true))
 		}
 	}
-	if p.program, err = b.compile(options.config(plan.Learners, batch, batch > 1)); err != nil {
+	if p.compiled, err = b.compile(options.config(plan.Learners, batch, batch > 1)); err != nil {
 		return nil, err
 	}
 	p.free, p.sums, p.information = p.joined(b.given), p.joined(sums), p.joined(information)
-	p.shown, err = p.table(examples)
+	p.shown, err = p.compiled.table(examples)
 	return p, err
 }
 
@@ -163,11 +161,14 @@ func (p *Population) record(b *stepBuilder) (row, information []*ir.Node, err er
 func (p *Population) joined(leaves []*ir.Node) engine.Place {
 	var all engine.Place
 	for _, leaf := range leaves {
-		place := p.Place(leaf)
+		place := p.compiled.Place(leaf)
 		all.Offsets, all.Lane = append(all.Offsets, place.Offsets...), place.Lane
 	}
 	return all
 }
+
+// Lanes returns how many learners run side by side on each thread.
+func (p *Population) Lanes() int { return p.compiled.Lanes() }
 
 // Width returns the length of a row of [Result.Values].
 func (p *Population) Width() int { return p.width }
@@ -182,7 +183,7 @@ func (p *Population) Width() int { return p.width }
 func (p *Population) Run(ctx context.Context, count int, describe func(i int, l *Learner), collect func(i int, r *Result) error) error {
 	lanes := p.Lanes()
 	groups := (count + lanes - 1) / lanes
-	workers := min(p.options.Workers(), p.MaxThreads())
+	workers := min(p.options.Workers(), p.compiled.MaxThreads())
 	threadsEach := max(workers/max(groups, 1), 1)
 	return ordered.Run(ctx, groups, workers,
 		func(ctx context.Context, index int, cohort *cohort) error {

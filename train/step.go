@@ -135,6 +135,13 @@ func (p *program) table(e *Examples) (*engine.Table, error) {
 	if e.present != nil && eq.Present.Op == ir.Const {
 		return nil, errors.New("some features are missing, but the model was not built for missing features")
 	}
+	var inputs string
+	for _, leaf := range p.step.Inputs {
+		inputs += leaf.Name + " "
+	}
+	if known, ok := e.tables.Load(inputs); ok {
+		return known.(*engine.Table), nil
+	}
 	tables := map[*ir.Node][]float64{eq.Input: e.input, eq.Present: e.present, eq.Target: e.target, p.feedback: e.feedback, p.response: e.response}
 	columns := make([][]float64, len(p.step.Inputs))
 	for i, leaf := range p.step.Inputs {
@@ -145,7 +152,9 @@ func (p *program) table(e *Examples) (*engine.Table, error) {
 			return nil, fmt.Errorf("the examples have no %s, which this run needs", leaf.Name)
 		}
 	}
-	return &engine.Table{Columns: columns}, nil
+	table := &engine.Table{Columns: columns}
+	e.tables.Store(inputs, table)
+	return table, nil
 }
 
 // draw gives a lane the random numbers of one learner.

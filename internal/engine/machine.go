@@ -132,7 +132,7 @@ func (m *kernelMachine) stretch(feed *Feed, entry, most int) int {
 		steps = 1
 		defer w.scatter(feed, entry, 1)
 	}
-	m.code.Steps(&w.memory, feed.Table.sideBySide(m.Inputs, m.code.Fetched, m.Width), feed.Orders, entry, steps, m.offsets)
+	m.code.Steps(&w.memory, feed.Table.sideBySide(m.Inputs, m.code.Fetched), feed.Orders, entry, steps, m.offsets)
 	return steps
 }
 

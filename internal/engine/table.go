@@ -15,12 +15,15 @@ type Table struct {
 	joined []float64
 }
 
+// widestVector is that of any engine, since programs of several may share a table.
+const widestVector = 8
+
 // sideBySide returns the table as one array, with a row for each example.
 // A vector that starts in the last row stays within the array's capacity.
-func (t *Table) sideBySide(inputs []*kernel.Buffer, width, vector int) []float64 {
+func (t *Table) sideBySide(inputs []*kernel.Buffer, width int) []float64 {
 	t.join.Do(func() {
 		rows := len(t.Columns[0]) / len(inputs[0].Elements)
-		t.joined = make([]float64, 0, rows*width+vector)
+		t.joined = make([]float64, 0, rows*width+widestVector)
 		for row := range rows {
 			for i, input := range inputs {
 				t.joined = append(t.joined, t.Columns[i][row*len(input.Elements):][:len(input.Elements)]...)

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -33,6 +34,10 @@ type commands struct {
 // interrupted is the exit status that shells use for a program ended by Ctrl-C.
 const interrupted = 130
 
+// grace is how long an interrupted command has to write its finished rows. It
+// runs out only if the command is stuck, as on a pipe that nobody reads.
+const grace = 900 * time.Millisecond
+
 // version is set when a release is built.
 var version string
 
@@ -44,7 +49,11 @@ func main() {
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	defer context.AfterFunc(ctx, func() {
+		stop() // a second Ctrl-C ends the program at once
+		time.Sleep(grace)
+		os.Exit(interrupted)
+	})()
 
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		version = info.Main.Version

@@ -72,24 +72,32 @@ func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ 
 	}
 }
 
-// patience is how long work may take before it shows its progress.
-const patience = time.Second
-
-// A progress shows how far long work has got, if standard error is a terminal.
+// A progress shows how far long work has got: as a bar if standard error is a
+// terminal, or else as a line now and then, for a log.
 type progress struct {
-	label   string
-	started time.Time
-	shown   bool
-	bar     *progressbar.ProgressBar
+	label    string
+	started  time.Time
+	patience time.Duration // until there is something to show
+	terminal bool
+	bar      *progressbar.ProgressBar
 }
 
 func newProgress(label string) *progress {
-	return &progress{label: label, started: time.Now(), shown: term.IsTerminal(int(os.Stderr.Fd()))}
+	p := &progress{label: label, started: time.Now(), patience: 5 * time.Second, terminal: term.IsTerminal(int(os.Stderr.Fd()))}
+	if p.terminal {
+		p.patience = time.Second
+	}
+	return p
 }
 
 // update takes calls from one goroutine at a time.
 func (p *progress) update(done, total int) {
-	if !p.shown || p.bar == nil && time.Since(p.started) < patience {
+	if time.Since(p.started) < p.patience {
+		return
+	}
+	if !p.terminal {
+		note("%s: %d%% done", p.label, 100*done/max(total, 1))
+		p.patience = time.Since(p.started) * 3 / 2
 		return
 	}
 	if p.bar == nil || p.bar.GetMax() != total {

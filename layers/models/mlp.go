@@ -76,6 +76,9 @@ func perceptron(m *graph.Model, x graph.Expr, outputs int) (out graph.Expr, weig
 		if layer > depth {
 			units = outputs
 		}
+		if units > graph.MaxElements/max(x.Len(), 1) {
+			m.Reject("setting hidden: %d units on %d inputs are past the limit of %d weights", units, x.Len(), graph.MaxElements)
+		}
 		bound := 0.5
 		if scaled {
 			bound = 1 / math.Sqrt(float64(x.Len()))

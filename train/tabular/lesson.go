@@ -70,8 +70,10 @@ type entry struct {
 func (l *lesson) contest(ctx context.Context, method Method, plain, reshaped *part, rows []int32, o Options) (*entry, error) {
 	const margin = 1.15
 	first, second := &entry{codings: plain}, &entry{codings: reshaped}
-	for _, e := range []*entry{first, second} {
-		o.Note, o.Progress = func(text string) { e.notes = append(e.notes, text) }, func(int, int) {}
+	progress := o.Progress
+	for i, e := range []*entry{first, second} {
+		o.Note = func(text string) { e.notes = append(e.notes, text) }
+		o.Progress = func(done, total int) { progress(i*total+done, 2*total) }
 		var err error
 		if e.trained, e.solution, err = l.solve(ctx, method, *e.codings, rows, o); err != nil {
 			if e == first || ctx.Err() != nil {
@@ -86,8 +88,8 @@ func (l *lesson) contest(ctx context.Context, method Method, plain, reshaped *pa
 			continue
 		}
 		for k, p := range predictions {
-			for i, row := range kept {
-				e.miss += math.Abs(p.Values[i]-l.targets[k].numbers[row]) / plain.Targets[k].Scale
+			for at, row := range kept {
+				e.miss += math.Abs(p.Values[at]-l.targets[k].numbers[row]) / plain.Targets[k].Scale
 			}
 		}
 	}

@@ -71,7 +71,7 @@ func (c trainCommand) Run(ctx context.Context) error {
 	}
 	bar := newProgress("training")
 	options := tabular.Options{
-		Task: c.Task, KeepOutliers: c.KeepOutliers, Preset: c.Preset, Epochs: c.Epochs, Exemplars: c.MaxExemplars, Folds: c.Folds,
+		Task: c.Task, KeepOutliers: c.KeepOutliers, Preset: c.Preset, Epochs: c.Epochs, MaxExemplars: c.MaxExemplars, Folds: c.Folds,
 		Run: c.options(), Progress: bar.update, Note: func(text string) { bar.clear(); note("%s", text) },
 	}
 	if c.Holdout != nil {

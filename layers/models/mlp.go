@@ -41,14 +41,19 @@ func MLP(m *graph.Model) {
 	out, weights, biases := perceptron(m, m.Input().Mul(m.Present()), target.Len())
 	m.Name("out", out)
 	loss := layers.SquaredError(out, target)
+	// Without noise a response can be impossible, and no fit to people could be compared with another.
+	noise := graph.Const(0)
+	if m.Task() == graph.Study && !entropy {
+		noise = m.Free("phi", 0, 1e-4, 20)
+	}
 	switch {
 	case entropy:
 		loss = layers.CrossEntropy(out, target)
 		m.Output(layers.Softmax(out))
 	case binary:
-		m.Output(layers.NoisyChoice(graph.Stack(out.At(0), graph.Const(1).Sub(out.At(0))), graph.Const(0)))
+		m.Output(layers.NoisyChoice(graph.Stack(out.At(0), graph.Const(1).Sub(out.At(0))), noise))
 	case classes:
-		m.Output(layers.NoisyChoice(out, graph.Const(0)))
+		m.Output(layers.NoisyChoice(out, noise))
 	default:
 		m.Output(out)
 	}

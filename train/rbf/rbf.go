@@ -107,7 +107,7 @@ func recipe(ctx context.Context, p *tabular.Problem) (solution *tabular.Solution
 	if c.solver == "descent" {
 		few := *p
 		few.Spec.Settings = withoutUnits(p.Spec.Settings)
-		few.Options.Exemplars = cmp.Or(c.units, p.Options.Exemplars, min(max(p.Rows/2, 10), searchUnits(p.Rows)))
+		few.Options.MaxExemplars = cmp.Or(c.units, p.Options.MaxExemplars, min(max(p.Rows/2, 10), searchUnits(p.Rows)))
 		solution, err = tabular.Descend(ctx, &few)
 	} else {
 		solution, err = newSearch(ctx, p, c).run()

@@ -145,7 +145,7 @@ func (s *search) losses(f *fit) []float64 {
 	losses := make([]float64, s.heldOut.len())
 	for i := 0; i < len(losses) && outputs != nil; i++ {
 		out := outputs[i*targets:][:targets]
-		if losses[i] = s.Error(out, s.Fit+i); s.Spec.Task == graph.Classify {
+		if losses[i] = s.MeanSquaredError(out, s.Fit+i); s.Spec.Task == graph.Classify {
 			losses[i] = 1 - s.Target[(s.Fit+i)*targets+floats.MaxIdx(out)]
 		}
 	}

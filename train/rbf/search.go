@@ -67,7 +67,7 @@ func (s *search) run() (*tabular.Solution, error) {
 		return nil, cmp.Or(s.err, errNoFit)
 	}
 	variance := small.squares / float64(len(small.looOut))
-	s.curve = append(s.curve, tabular.Stage{Training: variance, HeldOut: s.Error(slices.Repeat(small.level, s.heldOut.len()), s.Fit)})
+	s.curve = append(s.curve, tabular.Stage{Training: variance, HeldOut: s.MeanSquaredError(slices.Repeat(small.level, s.heldOut.len()), s.Fit)})
 	s.record(small)
 	s.Options.Progress(1, 10)
 	small, memorised := s.memorise(s.weighFeatures(small))
@@ -158,7 +158,7 @@ func (s *search) answer(f *fit, c calibration) []float64 {
 
 // heldOutError is NaN if no rows are held out.
 func (s *search) heldOutError(f *fit) float64 {
-	return s.Error(s.measure(f, train.Output, s.heldOut), s.Fit)
+	return s.MeanSquaredError(s.measure(f, train.Output, s.heldOut), s.Fit)
 }
 
 // record adds a fit to the learning curve, and returns its held-out error.

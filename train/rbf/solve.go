@@ -316,7 +316,7 @@ func (s *search) leaveOneOut(f *fit) *fit {
 			f.looOut[i] = f.level[i%targets]
 		}
 	}
-	f.looError = s.Error(f.looOut, f.rows.from)
+	f.looError = s.MeanSquaredError(f.looOut, f.rows.from)
 	if f.risk = math.Sqrt(f.looError) * math.Exp(f.evidence()/max(f.freedom, 1)); math.IsNaN(0 * f.risk) {
 		return nil
 	}

@@ -2,16 +2,11 @@ package tabular
 
 import (
 	"cmp"
-	"context"
-	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
-
-	"example.org/akin/internal/table"
 )
 
 // A coding says how a feature's cells become inputs, or how outputs become a target's cells.
@@ -26,7 +21,7 @@ type coding struct {
 	// A number is coded as (x - Center) / Scale, and a missing one as 0.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
-	// Unit, if it is set, first replaces x by asinh(x / Unit): a logarithm that takes 0 too.
+	// Unit, if it is set, first replaces x by asinh(max(x, 0) / Unit): a logarithm that takes 0 too.
 	Unit float64 `json:"unit,omitempty"`
 	// Bend, if it is set, takes the place of usualBend.
 	Bend float64 `json:"bend,omitempty"`
@@ -60,8 +55,10 @@ const usualBend = 4
 // reach is how many times further than in training a straight line is followed.
 const reach = 10
 
+func (c coding) straight() bool { return c.Bend > 0 }
+
 // reshaped reports whether c is other than the plain coding of a number.
-func (c coding) reshaped() bool { return c.Unit > 0 || c.Bend > 0 }
+func (c coding) reshaped() bool { return c.Unit > 0 || c.straight() }
 
 // input codes a feature's number.
 func (c coding) input(x float64) float64 {
@@ -93,7 +90,7 @@ func (c coding) unscale(z float64) float64 {
 
 func (c coding) warp(x float64) float64 {
 	if c.Unit > 0 {
-		return math.Asinh(max(min(x/c.Unit, math.MaxFloat64), -math.MaxFloat64))
+		return math.Asinh(min(max(x/c.Unit, 0), math.MaxFloat64))
 	}
 	return x
 }
@@ -191,108 +188,4 @@ func codeTarget(c column, rows []int32) coding {
 		fitted.Low, fitted.High = values[0], values[len(values)-1]
 	}
 	return fitted
-}
-
-// A binding is a coding with the column that it is applied to.
-type binding struct {
-	coding
-	column column
-	slots  []int // the place of each of the column's levels among the coding's, or -1
-}
-
-func bind(fitted coding, c column) binding {
-	exact, folded := map[string]int{}, map[string]int{}
-	for slot, level := range fitted.Levels {
-		exact[level], folded[strings.ToLower(level)] = slot+1, slot+1
-	}
-	// A spreadsheet rewrites true as TRUE, so case counts only in a column where it tells two levels apart.
-	if len(folded) < len(exact) {
-		folded = nil
-	}
-	b := binding{coding: fitted, column: c}
-	for _, level := range c.levels {
-		b.slots = append(b.slots, cmp.Or(exact[level], folded[strings.ToLower(level)])-1)
-	}
-	return b
-}
-
-// bindTable finds each coding's column in t, by name.
-func bindTable(codings []coding, t *table.Table) ([]binding, error) {
-	var absent []string
-	for _, fitted := range codings {
-		if t.Column(fitted.Name) == nil {
-			absent = append(absent, fitted.Name)
-		}
-	}
-	if absent != nil {
-		_, err := t.Require(absent[0])
-		return nil, fmt.Errorf("the model needs %s: %w", list(absent), err)
-	}
-	bindings := make([]binding, len(codings))
-	for i, fitted := range codings {
-		if fitted.Levels != nil {
-			bindings[i] = bind(fitted, asLabels(t.Column(fitted.Name)))
-			continue
-		}
-		c, err := asNumbers(t.Column(fitted.Name))
-		if err != nil {
-			return nil, err
-		}
-		bindings[i] = bind(fitted, c)
-	}
-	return bindings, nil
-}
-
-// encode returns the coded cells of some rows, [rows, width]. It takes them a
-// block at a time, so that the block stays in cache while each column fills it in.
-func encode(ctx context.Context, bindings []binding, rows []int32, code func(coding, float64) float64) ([]float64, error) {
-	const block = 1024
-	width := 0
-	for _, b := range bindings {
-		width += b.width()
-	}
-	coded := make([]float64, len(rows)*width)
-	for from := 0; from < len(rows) && ctx.Err() == nil; from += block {
-		start := from * width
-		for _, b := range bindings {
-			b.encode(coded[start:], width, rows[from:min(from+block, len(rows))], code)
-			start += b.width()
-		}
-	}
-	return coded, ctx.Err()
-}
-
-// encode writes the coded cells of some rows, a stride apart, over zeros.
-func (b binding) encode(coded []float64, stride int, rows []int32, code func(coding, float64) float64) {
-	for i, row := range rows {
-		switch at := i * stride; {
-		case b.column.missing(row):
-			if b.Flagged {
-				coded[at+1] = 1
-			}
-		case b.Levels == nil:
-			coded[at] = code(b.coding, b.column.numbers[row])
-		case b.slots[b.column.codes[row]] >= 0:
-			coded[at+b.slots[b.column.codes[row]]] = 1
-		}
-	}
-}
-
-func everyRow(count int) []int32 {
-	rows := make([]int32, count)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
-
-// appendBits appends numbers to a key by which rows can be compared.
-func appendBits(key []byte, numbers ...float64) []byte {
-	for _, x := range numbers {
-		if math.IsNaN(x) {
-			x = math.NaN()
-		}
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x+0)) // -0 + 0 is 0
-	}
-	return key
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,66 +180,4 @@ func chooseColumns(ctx context.Context, t *table.Table, o Options) (features, ta
 		return nil, nil, errors.New(t.Name + " has no column to learn from, besides the target")
 	}
 	return features, targets, nil
-}
-
-// leastScale is the fewest whole values that are unlikely to lie in order by chance.
-const leastScale = 5
-
-var className = regexp.MustCompile(`(?i)class|label|categ|type|kind|group|cluster`)
-
-// readTarget reads c as labels if it is to be classified, and as numbers if not.
-func readTarget(c *table.Column, features []column, o Options) (column, error) {
-	filled := c.NumberCells + c.TextCells
-	if filled == 0 {
-		return column{}, fmt.Errorf("the target %q is empty; name another with --target", c.Name)
-	}
-	target, err := readColumn(c)
-	switch {
-	case o.Task == Regress:
-		return asNumbers(c)
-	case o.Task == Classify:
-	case err != nil:
-		return column{}, err
-	case target.numbers == nil || c.TextCells > 0:
-		o.note("classifying %q", c.Name)
-	default:
-		n := target.distinct(fewLevels)
-		if n != 2 && (n < 2 || n > fewLevels || n*4 > filled) || !target.whole() || n >= leastScale && !className.MatchString(c.Name) && ordered(target, features) {
-			o.note("estimating %q as a number (--task classify would take its values as classes)", c.Name)
-			return target, nil
-		}
-		o.note("classifying %q, which has only %d whole values (--task regress would estimate it as a number)", c.Name, n)
-	}
-	target = asLabels(c)
-	target.mergeCases(o)
-	switch n := len(target.levels); {
-	case n < 2:
-		return column{}, fmt.Errorf("the target %q has only one class; name another with --target", c.Name)
-	case n > MaxClasses:
-		return column{}, fmt.Errorf("the target %q has %d classes, more than the limit of %d; name another with --target, or use --task regress", c.Name, n, MaxClasses)
-	case n == filled && n > fewLevels && o.Task != Classify:
-		return column{}, fmt.Errorf("the target %q has a different text in every row; name another with --target", c.Name)
-	}
-	return target, nil
-}
-
-// list quotes names for a message, or the first few of many.
-func list(names []string) string {
-	const most = 12
-	var quoted []string
-	for _, name := range names[:min(most, len(names))] {
-		quoted = append(quoted, fmt.Sprintf("%.60q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
-}
-
-// plural gives a count with its noun.
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -51,6 +51,21 @@ func TestLongTails(t *testing.T) {
 	}
 }
 
+func TestDosesAreInterpolated(t *testing.T) {
+	response := func(dose float64) float64 { return 100 * dose / (dose + 1) }
+	for rows := 56; rows < 64; rows++ {
+		data := generate(t, "dose,y", rows, func(i int, r *rand.Rand) []any {
+			dose := []float64{0, 0.1, 0.3, 1, 3, 10, 30, 100}[i%8]
+			return []any{dose, response(dose) + 3*r.NormFloat64()}
+		})
+		r := must(tabular.Train(t.Context(), radial, data, tabular.Options{}))
+		got := must(r.Predict(t.Context(), parse(t, "dose\n6\n60\n"), tabular.PredictOptions{}))[0].Values
+		if math.Abs(got[0]-response(6)) > 5 || math.Abs(got[1]-response(60)) > 5 {
+			t.Errorf("%d rows: got %v, want %v and %v", rows, got, response(6), response(60))
+		}
+	}
+}
+
 func TestWholeNumbersInOrderAreEstimated(t *testing.T) {
 	for _, ordered := range []bool{true, false} {
 		data := generate(t, "entry,a,b,y", 120, func(i int, r *rand.Rand) []any {
@@ -104,6 +119,20 @@ func TestNothingRealIsLeftOut(t *testing.T) {
 		if slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, "left out") }) {
 			t.Errorf("%s: %q", header, r.Notes)
 		}
+	}
+}
+
+func TestALargeCaseIsNoSlip(t *testing.T) {
+	data := generate(t, "size,y", 60, func(i int, r *rand.Rand) []any {
+		size := 1 + r.Float64()
+		if i == 7 {
+			size = 40
+		}
+		return []any{size, 3*size + 0.01*r.NormFloat64()}
+	})
+	r := must(tabular.Train(t.Context(), radial, data, tabular.Options{}))
+	if got := must(r.Predict(t.Context(), parse(t, "size\n40\n"), tabular.PredictOptions{}))[0].Values[0]; math.Abs(got-120) > 2 {
+		t.Errorf("got %v, want 120; notes: %q", got, r.Notes)
 	}
 }
 

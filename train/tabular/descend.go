@@ -194,7 +194,7 @@ func (d *descent) score(ctx context.Context) (stage Stage, heldOut []float64, er
 	if heldOut, err = d.measure(ctx, train.Output, d.Fit, d.Rows); err != nil {
 		return Stage{}, nil, err
 	}
-	return Stage{d.epochs(), d.Error(training, 0), d.Error(heldOut, d.Fit)}, heldOut, d.set(learning)
+	return Stage{d.epochs(), d.MeanSquaredError(training, 0), d.MeanSquaredError(heldOut, d.Fit)}, heldOut, d.set(learning)
 }
 
 // checkOutput refuses a model whose output is of the wrong kind for the task.

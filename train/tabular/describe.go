@@ -3,6 +3,7 @@ package tabular
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // describe tells the user how the training table's features are treated.
@@ -76,4 +77,25 @@ func checkLevels(features []binding, allow bool, note func(string)) error {
 		note(b.column.Errorf(row, "rare or unseen level %s, taken as none of the model's levels", list(unseen)).Error())
 	}
 	return nil
+}
+
+// list quotes names for a message, or the first few of many.
+func list(names []string) string {
+	const most = 12
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// plural gives a count with its noun.
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
 }

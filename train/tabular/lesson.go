@@ -65,10 +65,11 @@ type entry struct {
 	miss             float64 // on the held-out rows
 }
 
-// contest trains under both codings. The plain one must win clearly, since few
+// contest trains under both codings. The plain one must win by more than luck, since few
 // held-out rows lie in the tails, where the other was found to be better.
 func (l *lesson) contest(ctx context.Context, method Method, plain, reshaped *part, rows []int32, o Options) (*entry, error) {
-	const margin = 1.15
+	kept := rows[len(rows)-o.heldOut(len(rows)):]
+	margin := 1 + 2/math.Sqrt(float64(len(kept)))
 	first, second := &entry{codings: plain}, &entry{codings: reshaped}
 	progress := o.Progress
 	for i, e := range []*entry{first, second} {
@@ -81,7 +82,6 @@ func (l *lesson) contest(ctx context.Context, method Method, plain, reshaped *pa
 			}
 			return first, nil // inputs far out on a straight scale can make descent diverge
 		}
-		kept := rows[len(rows)-o.heldOut(len(rows)):]
 		predictions := e.trained.decode(e.solution.HeldOut)
 		if plain.classifies() {
 			e.miss = score(HeldOut, predictions, l.targets, kept)[0].LogLoss
@@ -135,13 +135,6 @@ func (l *lesson) solve(ctx context.Context, method Method, codings part, rows []
 	}
 	codings.Answer, err = flatten(solution.Model.Equations(), solution.Network.Answer())
 	return &codings, solution, err
-}
-
-func bindAll(codings []coding, columns []column) (bindings []binding) {
-	for i, c := range columns {
-		bindings = append(bindings, bind(codings[i], c))
-	}
-	return bindings
 }
 
 // crossValidate trains afresh without each fold, and scores the folds' predictions together.

@@ -69,8 +69,8 @@ type Options struct {
 	// Epochs is the most passes that [Descend] makes. By default it goes on
 	// while the held-out error falls.
 	Epochs int
-	// Exemplars is the most rows that a model may store; by default 512.
-	Exemplars int
+	// MaxExemplars is the most rows that a model may store; by default 512.
+	MaxExemplars int
 
 	Test  *Table // further rows to score the finished model on
 	Folds int    // of a cross-validation, if 2 or more
@@ -86,7 +86,7 @@ func (o Options) check() error {
 		return fmt.Errorf("--holdout: expected a share from 0 up to 1, found %v", o.Holdout)
 	case o.Folds != 0 && (o.Folds < 2 || o.Folds > MaxFolds):
 		return fmt.Errorf("--folds: expected a number from 2 to %d, found %d", MaxFolds, o.Folds)
-	case o.Epochs < 0 || o.Exemplars < 0:
+	case o.Epochs < 0 || o.MaxExemplars < 0:
 		return errors.New("--epochs and --max-exemplars cannot be negative")
 	}
 	return nil

@@ -69,6 +69,9 @@ func (l *lesson) fitted(ctx context.Context, p *part, options train.Options) (pa
 		known := append(present(c, l.rows, len(l.rows)), fitted.Center)
 		margin := max(slices.Max(known)-slices.Min(known), fitted.Scale) / 25
 		low[i], high[i] = slices.Min(known)-margin, slices.Max(known)+margin
+		if fitted.Unit > 0 {
+			low[i] = max(low[i], 0)
+		}
 		axis := column{Column: c.Column, numbers: make([]float64, cells)}
 		for cell := range cells {
 			step := [2]int{cell % side, cell / side}[i]

@@ -31,7 +31,7 @@ func (p *part) limits(k int) (low, high float64) {
 		return -math.MaxFloat64, math.MaxFloat64
 	}
 	margin := c.High - c.Low
-	if c.reshaped() || slices.ContainsFunc(p.Features, func(f coding) bool { return f.Bend > 0 }) {
+	if c.reshaped() || slices.ContainsFunc(p.Features, coding.straight) {
 		margin *= reach
 	}
 	if low, high = max(c.Low-margin, -math.MaxFloat64), min(c.High+margin, math.MaxFloat64); c.Unit > 0 {

@@ -56,8 +56,8 @@ func (p *Problem) Examples(from, to int) (*train.Examples, error) {
 	return train.NewExamples(rows(p.Input, p.Spec.Inputs), rows(p.Target, p.Spec.Targets))
 }
 
-// Error returns the mean squared error of the outputs for the rows that begin at from.
-func (p *Problem) Error(outputs []float64, from int) float64 {
+// MeanSquaredError compares outputs with the targets of the rows that begin at from.
+func (p *Problem) MeanSquaredError(outputs []float64, from int) float64 {
 	sum := 0.0
 	for i, target := range p.Target[from*p.Spec.Targets:][:len(outputs)] {
 		sum += (outputs[i] - target) * (outputs[i] - target)
@@ -69,7 +69,7 @@ func (p *Problem) Error(outputs []float64, from int) float64 {
 // its exemplars. Each has the mean target, and the strength, of its copies.
 func (p *Problem) Build(rows int) (*graph.Model, error) {
 	const byDefault, searched = 512, 100
-	most, inputs, targets := cmp.Or(p.Options.Exemplars, byDefault), p.Spec.Inputs, p.Spec.Targets
+	most, inputs, targets := cmp.Or(p.Options.MaxExemplars, byDefault), p.Spec.Inputs, p.Spec.Targets
 	if min(most, rows) > graph.MaxElements/max(inputs, targets) {
 		return nil, fmt.Errorf("%d exemplars are past the limit of %d numbers; lower --max-exemplars", min(most, rows), graph.MaxElements)
 	}

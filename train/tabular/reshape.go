@@ -15,7 +15,7 @@ import (
 
 const (
 	probeRows  = 4096
-	probeTerms = 5000 // inputs times outputs
+	probeTerms = 2000 // inputs times outputs
 	// evidence is what a change of coding must add to twice the log likelihood.
 	evidence = 8
 )
@@ -28,8 +28,9 @@ func (l *lesson) reshaped(p *part, rows []int32, mayLogTarget bool) *part {
 	}
 	rivals, inDoubt := make([][]coding, len(p.Features)), false
 	for i, c := range l.features {
-		rivals[i] = rivalCodings(p.Features[i], c, sample, !p.classifies())
-		inDoubt = inDoubt || len(rivals[i]) > 1
+		var longTailed bool
+		rivals[i], longTailed = rivalCodings(p.Features[i], c, sample, !p.classifies())
+		inDoubt = inDoubt || longTailed
 	}
 	logged, canLog := logTarget(l.targets[0], rows)
 	if canLog = canLog && mayLogTarget && len(l.targets) == 1; !inDoubt && !canLog {
@@ -42,37 +43,45 @@ func (l *lesson) reshaped(p *part, rows []int32, mayLogTarget bool) *part {
 			best = other
 		}
 	}
+	// Once one feature is straight to the end of its tail, the others have the benefit of the doubt.
+	if slices.ContainsFunc(best.Features, coding.straight) {
+		for _, codings := range rivals {
+			if i := slices.IndexFunc(codings, coding.straight); i > 0 {
+				codings[0], codings[i] = codings[i], codings[0]
+			}
+		}
+		best, _ = l.probe(rivals, best.Targets, sample)
+	}
 	if !slices.ContainsFunc(slices.Concat(best.Features, best.Targets), coding.reshaped) {
 		return nil
 	}
 	return best
 }
 
-// rivalCodings returns a feature's plain coding, and then any others that its values invite.
-func rivalCodings(plain coding, c column, rows []int32, regress bool) []coding {
-	// A logarithm changes little unless the largest value is many times the least,
-	// and the borders of classes can bend more than a fitted surface.
-	leastRatio := 20.0
-	if regress {
-		leastRatio = 4
-	}
+// rivalCodings returns a feature's plain coding and then any others, and whether they differ on its values.
+func rivalCodings(plain coding, c column, rows []int32, regress bool) (rivals []coding, longTailed bool) {
 	rivals, values := []coding{plain}, present(c, rows, len(rows))
 	if len(values) < 5 {
-		return rivals
+		return rivals, false
 	}
 	slices.Sort(values)
 	first, last := values[0], values[len(values)-1]
-	if far := max(-plain.standard(first), plain.standard(last)); regress && far > usualBend && far < 1e6 {
+	// A logarithm changes little unless the largest value is many times the least,
+	// and the borders of classes can bend more than a fitted surface.
+	leastRatio := 20.0
+	if far := max(-plain.standard(first), plain.standard(last)); regress && far < 1e6 {
 		straight := plain
-		straight.Center, straight.Scale = moments(values, 0, math.Inf(1))
-		straight.Bend = math.Max(reach*max(-straight.standard(first), straight.standard(last)), 2*usualBend)
-		rivals = append(rivals, straight)
+		if longTailed = far > usualBend; longTailed {
+			straight.Center, straight.Scale = moments(values, 0, math.Inf(1))
+		}
+		straight.Bend = reach * max(-straight.standard(first), straight.standard(last), 1)
+		rivals, leastRatio = append(rivals, straight), 4
 	}
 	zeros, _ := slices.BinarySearch(values, math.SmallestNonzeroFloat64)
 	if first >= 0 && zeros < len(values) && last >= leastRatio*values[zeros] && skewed(values) {
-		rivals = append(rivals, plain.logarithmic(values, values[zeros]))
+		return append(rivals, plain.logarithmic(values, values[zeros])), true
 	}
-	return rivals
+	return rivals, longTailed
 }
 
 // logTarget returns a logarithmic coding of a target that is positive and skewed.
@@ -136,8 +145,8 @@ func (l *lesson) probe(rivals [][]coding, targets []coding, rows []int32) (*part
 	return chosen, misses
 }
 
-// bestRival returns which of a feature's codings explains the residuals best. It
-// leaves each row out in turn, so that a coding gains nothing by passing through a mistyped value.
+// bestRival returns which of a feature's codings explains the residuals best, the first winning
+// a near tie. It leaves each row out in turn, so that nothing is gained by passing through a mistyped value.
 func bestRival(rivals [][][]float64, misses [][]float64) (pick int) {
 	least := math.Inf(1)
 	for i := 0; i < len(rivals) && len(rivals) > 1; i++ {
@@ -179,45 +188,4 @@ func (l *lesson) absoluteError(target coding, misses []float64, rows []int32) (s
 		sum += math.Abs(target.unscale(target.standard(actual)-misses[i]) - actual)
 	}
 	return sum
-}
-
-// ordered reports whether the features move steadily along a target's values, as
-// they do along a count or a rating. Classes that merely have numbers lie in no order.
-func ordered(target column, features []column) bool {
-	const leastShare = 0.7
-	var rows []int32
-	for row := 0; row < len(target.numbers); row += 1 + len(target.numbers)/probeRows {
-		if !target.missing(int32(row)) {
-			rows = append(rows, int32(row))
-		}
-	}
-	values := centered(bind(coding{Scale: 1}, target), rows, coding.standard)[0]
-	levels, level := slices.Compact(slices.Sorted(slices.Values(values))), make([]int, len(rows))
-	counts := make([]float64, len(levels))
-	for i, value := range values {
-		level[i], _ = slices.BinarySearch(levels, value)
-		counts[level[i]]++
-	}
-	// Each input has a sum of squares between the values, and a part of that along them.
-	var between, along float64
-	for _, c := range features {
-		if c.counter() { // in a table that is sorted by class, row numbers are in order too
-			continue
-		}
-		for _, input := range centered(bind(codeFeature(c, rows), c), rows, coding.input) {
-			sums, its := make([]float64, len(levels)), 0.0
-			for i, x := range input {
-				sums[level[i]] += x
-			}
-			for i, sum := range sums {
-				its += sum * sum / counts[i]
-			}
-			noise := (floats.Dot(input, input) - its) / float64(max(len(rows)-len(levels), 1))
-			// An input that says nothing of the target would only add chance to both.
-			if freedom := float64(len(levels) - 1); its > noise*(freedom+3*math.Sqrt(2*freedom)) {
-				between, along = between+its-noise*freedom, along+slope(values, input)*floats.Dot(values, input)-noise
-			}
-		}
-	}
-	return between > 0 && along > leastShare*between
 }

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"math/rand/v2"
@@ -11,9 +12,9 @@ import (
 )
 
 // usableRows returns the rows that have all the targets, and believable ones.
-func usableRows(count int, targets []column, o Options) []int32 {
+func (l *lesson) usableRows(count int, o Options) []int32 {
 	rows := everyRow(count)
-	for _, c := range targets {
+	for _, c := range l.targets {
 		before := len(rows)
 		if rows = slices.DeleteFunc(rows, c.missing); len(rows) < before {
 			o.note("left out %s where %q is missing", plural(before-len(rows), "row"), c.Name)
@@ -23,7 +24,7 @@ func usableRows(count int, targets []column, o Options) []int32 {
 		}
 		low, high := believable(present(c, rows, len(rows)))
 		rows = slices.DeleteFunc(rows, func(row int32) bool {
-			wild := c.numbers[row] < low || c.numbers[row] > high
+			wild := (c.numbers[row] < low || c.numbers[row] > high) && !l.farOut(row, count)
 			if wild {
 				o.note("%v", c.Errorf(int(row), "left out this row, since %v looks mistyped beside the others, which lie from %v to %v; --keep-outliers keeps it", c.numbers[row], low, high))
 			}
@@ -31,6 +32,15 @@ func usableRows(count int, targets []column, o Options) []int32 {
 		})
 	}
 	return rows
+}
+
+// farOut reports whether one of so many rows has a feature far out in its tail. A
+// slip spoils one cell, so such a row's far target is a real case.
+func (l *lesson) farOut(row int32, count int) bool {
+	sample := spacedRows(count, len(l.features))
+	return slices.ContainsFunc(l.features, func(c column) bool {
+		return c.numbers != nil && math.Abs(codeFeature(c, sample).standard(c.numbers[row])) > 2*usualBend
+	})
 }
 
 // gap is how many ranges of the other values away a value must lie to look mistyped.
@@ -153,4 +163,32 @@ func shuffle(rows []int32, target column, seed uint64) {
 	for i := range rows {
 		rows[i] = order[i].row
 	}
+}
+
+// spacedRows returns evenly spaced rows, few enough for a quick look at so many columns.
+func spacedRows(count, columns int) (rows []int32) {
+	const cells, atLeast = 200_000, 200
+	for row := 0; row < count; row += 1 + count/max(cells/(1+columns), atLeast) {
+		rows = append(rows, int32(row))
+	}
+	return rows
+}
+
+func everyRow(count int) []int32 {
+	rows := make([]int32, count)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// appendBits appends numbers to a key by which rows can be compared.
+func appendBits(key []byte, numbers ...float64) []byte {
+	for _, x := range numbers {
+		if math.IsNaN(x) {
+			x = math.NaN()
+		}
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x+0)) // -0 + 0 is 0
+	}
+	return key
 }

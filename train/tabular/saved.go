@@ -41,9 +41,6 @@ type saved struct {
 
 func checksum(compact []byte) string { return fmt.Sprintf("%x", sha256.Sum256(compact)) }
 
-// Source returns the text of the model file that was trained, if it was one.
-func (m *Model) Source() string { return m.saved.Source }
-
 // Save writes the model as JSON. It replaces the file whole or not at all.
 func (m *Model) Save(path string) error { return outfile.Write(path, m.Write) }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -32,6 +33,10 @@ func TestFormat1(t *testing.T) {
 		if got, want := []float64{p[1].Probabilities(1)[1], p[1].Probabilities(3)[0]}, []float64{0.7310585786300049, 3.6851034081491484e-05}; !modeltest.Close(got, want, 1e-14) || p[1].Class(1) != "yes" {
 			t.Errorf("%v: got %v, want %v", engine, got, want)
 		}
+		// The other parts pass x through a late bend, and through logarithms that double it.
+		if got, want := slices.Concat(p[2].Values, p[3].Values), []float64{3, 5, 0, 10 + math.Log(994), 6, 10, 8 * math.Sinh(1), 2006}; !modeltest.Close(got, want, 1e-12) {
+			t.Errorf("%v: got %v, want %v", engine, got, want)
+		}
 	}
 }
 
@@ -53,7 +58,7 @@ func TestReloadingKeepsEveryBit(t *testing.T) {
 		}
 		loaded := must(tabular.Load(path))
 		before, after := must(r.Predict(t.Context(), test, tabular.PredictOptions{})), must(loaded.Predict(t.Context(), test, tabular.PredictOptions{}))
-		if !slices.Equal(before[0].Values, after[0].Values) || loaded.Source() != method.Source || r.Scores[0].R2 < 0.5 {
+		if !slices.Equal(before[0].Values, after[0].Values) || !bytes.Contains(must(os.ReadFile(path)), []byte(method.Source)) || r.Scores[0].R2 < 0.5 {
 			t.Errorf("%q changed when it was reloaded, or its R2 is only %v", method.Name, r.Scores[0].R2)
 		}
 	}

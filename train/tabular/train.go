@@ -96,7 +96,7 @@ func plan(ctx context.Context, t *Table, o Options) ([]*lesson, error) {
 		}
 	}
 	for _, l := range lessons {
-		l.rows = usableRows(t.Rows(), l.targets, o)
+		l.rows = l.usableRows(t.Rows(), o)
 		l.mergeRepeats(o)
 		if needed := max(2, o.Folds); len(l.rows) < needed {
 			return nil, fmt.Errorf("%s has %s to learn from, and at least %d are needed", t.data.Name, plural(len(l.rows), "row"), needed)

@@ -83,6 +83,12 @@ func TestAwkwardTables(t *testing.T) {
 			}
 			return append(row, math.Sin(3*row[4]))
 		}, 150, "", 0.02},
+		"features that act only together": {func(_ int, r *rand.Rand) (row []float64) {
+			for range 19 {
+				row = append(row, r.NormFloat64())
+			}
+			return append(row, math.Sin(2*row[0])*row[1]+row[2]*row[2]/2+floats.Sum(row[3:9])/3+0.3*r.NormFloat64())
+		}, 1000, "", 0.5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -232,6 +238,20 @@ func TestAClassBetweenTwoOthersIsNotMasked(t *testing.T) {
 	}
 	if s := learn(t, sample(400, shells), tabular.Options{Test: sample(500, shells)}).Scores[0]; s.Accuracy < 0.88 {
 		t.Errorf("got %+v", s)
+	}
+}
+
+func TestAPlaneStaysFlatFarFromItsRows(t *testing.T) {
+	plane := func(spread float64) func(int, *rand.Rand) []float64 {
+		return func(_ int, r *rand.Rand) (row []float64) {
+			for range 30 {
+				row = append(row, spread*(r.Float64()-0.5))
+			}
+			return append(row, floats.Sum(row)+0.3*r.NormFloat64())
+		}
+	}
+	if s := learn(t, sample(150, plane(1)), tabular.Options{Test: sample(300, plane(2))}).Scores[0]; s.RMSE > 0.5 {
+		t.Errorf("the RMSE is %v, with noise of 0.3", s.RMSE)
 	}
 }
 

@@ -133,11 +133,19 @@ func (s *search) replace(f *fit, rows span) *fit {
 		units = mostUnits
 	}
 	n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Rows, searchRows)), units)
-	if !grown || s.ridge >= 0 || s.Rows < smallTable {
+	if grown && s.Rows >= smallTable {
+		return s.scaleRidge(n, f, rows)
+	}
+	return s.tuneRidge(n, rows)
+}
+
+// scaleRidge fits a network that has more units than a tuned one. A ridge in
+// proportion to the units keeps it as smooth, and saves a costly search.
+func (s *search) scaleRidge(n network, tuned *fit, rows span) *fit {
+	if s.ridge >= 0 {
 		return s.tuneRidge(n, rows)
 	}
-	// A ridge in proportion to the units keeps the fit as smooth, and saves a costly search.
-	return s.leaveOneOut(s.solveSurely(n, s.gather(n, rows), f.ridge*float64(s.unitsOf(n))/float64(s.unitsOf(f.network))))
+	return s.leaveOneOut(s.solveSurely(n, s.gather(n, rows), tuned.ridge*float64(s.unitsOf(n))/float64(s.unitsOf(tuned.network))))
 }
 
 // answer returns the exported model's outputs for the held-out rows.
@@ -218,24 +226,29 @@ func (s *search) tuneWidth(best *fit) *fit {
 
 // weighFeatures learns each input's relevance, and keeps it if it clearly helps.
 func (s *search) weighFeatures(even *fit) *fit {
-	const evaluations, leastGain = 20, 0.02
+	const evaluations, leastGain, enoughRows = 20, 0.02, 200
 	if !s.relevance || s.learn == "weights" || s.Spec.Inputs == 1 {
 		return even
 	}
-	from := even
+	starts, weighed := []*fit{even}, even
 	if logAlpha := s.screen(even.rows.to); logAlpha != nil {
 		if screened := s.start(logAlpha, even.rows); better(screened, even) {
-			from = screened
+			// Screening misses features that act only together. Where it has silenced many, the even
+			// start is tried too, given enough rows to find them and few enough to afford it.
+			silenced := floats.Count(func(x float64) bool { return x < math.Log(0.1) }, logAlpha)
+			if starts, weighed = []*fit{screened}, screened; 3*silenced > len(logAlpha) && s.Fit >= enoughRows && s.Fit <= searchRows {
+				starts = append(starts, even)
+			}
 		}
 	}
-	weighed := s.descend(from.network, even.rows, []string{"log_alpha"}, evaluations, func(*fit) bool { return true })
-	if weighed != nil {
-		n := weighed.network
-		n.centers, _ = s.place(s.cloud(n.logAlpha, even.rows.to), s.unitsOf(even.network))
-		weighed = s.tuneWidth(s.tuneRidge(n, even.rows))
-	}
-	if !better(weighed, from) {
-		weighed = from
+	for _, from := range starts {
+		if f := s.descend(from.network, even.rows, []string{"log_alpha"}, evaluations, func(*fit) bool { return true }); f != nil {
+			n := f.network
+			n.centers, _ = s.place(s.cloud(n.logAlpha, even.rows.to), s.unitsOf(even.network))
+			if f = s.tuneWidth(s.tuneRidge(n, even.rows)); better(f, weighed) {
+				weighed = f
+			}
+		}
 	}
 	// With few rows for each input, some inputs look relevant by chance, and only the held-out rows can tell.
 	allowed := 1.0
@@ -278,13 +291,19 @@ func (s *search) enlarge(best *fit, rows span) *fit {
 		if n.centers, _ = s.place(s.cloud(n.logAlpha, min(s.Fit, searchRows)), min(3*s.unitsOf(n), mostUnits)); len(n.centers) <= len(best.centers) {
 			break
 		}
-		// On a small table spare centers cost nothing, and lessen the luck of the draw.
-		small, large, allowed := best, s.tuneRidge(n, rows), 0.99
-		if s.Fit < smallTable {
-			allowed = 1.01
-		}
-		if s.Fit < smallTable || s.Fit <= searchRows && better(large, small) {
-			large = s.tuneWidth(large)
+		var large *fit
+		small, allowed := best, 0.99
+		switch {
+		case s.Fit < smallTable: // spare centers cost nothing, and lessen the luck of the draw
+			large, allowed = s.tuneWidth(s.tuneRidge(n, rows)), 1.01
+		case s.Fit <= searchRows:
+			if large = s.tuneRidge(n, rows); better(large, small) {
+				large = s.tuneWidth(large)
+			}
+		default: // a search costs too much, unless there is little noise and much to gain
+			if large = s.scaleRidge(n, small, rows); large != nil && large.looError < small.looError/2 {
+				large = s.tuneWidth(s.tuneRidge(large.network, rows))
+			}
 		}
 		if large == nil || large.looError > allowed*small.looError {
 			break

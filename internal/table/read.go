@@ -17,10 +17,9 @@ import (
 // Options say what a file cannot say for itself. The zero value suits most files.
 // Messages refer to the first three as --encoding, --decimal and --sheet.
 type Options struct {
-	Encoding string    // of text without a byte-order mark, such as "windows-1252"; default UTF-8
-	Decimal  string    // "point" or "comma"; default: as the numbers show
-	Sheet    string    // of a workbook; default: the first visible one with data
-	Stdin    io.Reader // what the path "-" reads; default os.Stdin
+	Encoding string // of text without a byte-order mark, such as "windows-1252"; default UTF-8
+	Decimal  string // "point" or "comma"; default: as the numbers show
+	Sheet    string // of a workbook; default: the first visible one with data
 }
 
 var errEncoding = errors.New("this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le")
@@ -28,10 +27,7 @@ var errEncoding = errors.New("this is not UTF-8 text; save the file as UTF-8, or
 // ReadFile reads the table in a file, or on standard input if path is "-".
 func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 	if path == "-" {
-		if opts.Stdin == nil {
-			opts.Stdin = os.Stdin
-		}
-		return Read(ctx, opts.Stdin, "standard input", opts)
+		return Read(ctx, os.Stdin, "standard input", opts)
 	}
 	f, err := os.Open(path)
 	if err != nil {

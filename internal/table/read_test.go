@@ -190,9 +190,9 @@ func TestOptions(t *testing.T) {
 			t.Errorf("%q with %+v: got %s, want %s", test.text, test.opts, got, test.want)
 		}
 	}
-	stdin := iotest.OneByteReader(strings.NewReader(clean))
-	if got := show(ReadFile(t.Context(), "-", Options{Stdin: stdin})); got != cleanShown {
-		t.Errorf("standard input: got %s", got)
+	stream := iotest.OneByteReader(strings.NewReader(clean))
+	if got := show(Read(t.Context(), stream, "stream", Options{})); got != cleanShown {
+		t.Errorf("a byte at a time: got %s", got)
 	}
 }
 

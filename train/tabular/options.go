@@ -29,7 +29,7 @@ type Method struct {
 type Task int
 
 const (
-	// Infer classifies text and a few repeated whole numbers, and regresses the rest.
+	// Infer classifies text and a few repeated whole numbers that lie in no order, and regresses the rest.
 	Infer Task = iota
 	// Classify takes each different value as a class.
 	Classify

@@ -25,18 +25,14 @@ type ReadOptions struct {
 	Sheet    string // of a workbook; by default the first with data
 }
 
-func (o ReadOptions) internal() table.Options {
-	return table.Options{Encoding: o.Encoding, Decimal: o.Decimal, Sheet: o.Sheet}
-}
-
 // ReadFile reads a CSV, TSV or xlsx file, or standard input if path is "-".
 func ReadFile(ctx context.Context, path string, options ReadOptions) (*Table, error) {
-	return wrap(table.ReadFile(ctx, path, options.internal()))
+	return wrap(table.ReadFile(ctx, path, table.Options(options)))
 }
 
 // Read is like [ReadFile], for a stream that messages call name.
 func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Table, error) {
-	return wrap(table.Read(ctx, r, name, options.internal()))
+	return wrap(table.Read(ctx, r, name, table.Options(options)))
 }
 
 // NewTable copies a matrix with a row for each example and a column for each

@@ -181,28 +181,43 @@ func (p *Population) Width() int { return p.width }
 // valid only during that call. An error from collect ends the run, and so does
 // a [*DivergedError] unless the plan allows divergence.
 func (p *Population) Run(ctx context.Context, count int, describe func(i int, l *Learner), collect func(i int, r *Result) error) error {
-	lanes := p.Lanes()
-	groups := (count + lanes - 1) / lanes
-	workers := min(p.options.Workers(), p.compiled.MaxThreads())
-	threadsEach := max(workers/max(groups, 1), 1)
-	return ordered.Run(ctx, groups, workers,
-		func(ctx context.Context, index int, cohort *cohort) error {
+	lanes, workers := p.Lanes(), min(p.options.Workers(), p.compiled.MaxThreads())
+	cohorts := (count + lanes - 1) / lanes
+	threadsEach := max(workers/max(cohorts, 1), 1)
+	// A cohort can take so little time that handing it between threads would show, so a job has a few.
+	each := 1
+	if len(p.compiled.step.Outputs) == 0 && !p.plan.KeepState {
+		each = min(max(cohorts/(jobsPerWorker*workers), 1), maxCohortsPerJob)
+	}
+	return ordered.Run(ctx, (cohorts+each-1)/each, workers,
+		func(ctx context.Context, job int, done *[]cohort) error {
 			g := p.acquire(threadsEach)
 			defer p.release(g)
-			return g.run(ctx, cohort, index*lanes, min(lanes, count-index*lanes), describe)
-		},
-		func(index int, cohort *cohort) error {
-			for lane := range cohort.count {
-				if failure := cohort.failure; failure != nil && cohort.results[lane].Diverged {
-					return failure
-				}
-				if err := collect(index*lanes+lane, &cohort.results[lane]); err != nil {
+			*done = slices.Grow((*done)[:0], each)[:min(each, cohorts-job*each)]
+			for i := range *done {
+				first := (job*each + i) * lanes
+				if err := g.run(ctx, &(*done)[i], first, min(lanes, count-first), describe); err != nil {
 					return err
+				}
+			}
+			return nil
+		},
+		func(job int, done *[]cohort) error {
+			for i, c := range *done {
+				for lane := range c.count {
+					if c.failure != nil && c.results[lane].Diverged {
+						return c.failure
+					}
+					if err := collect((job*each+i)*lanes+lane, &c.results[lane]); err != nil {
+						return err
+					}
 				}
 			}
 			return nil
 		})
 }
+
+const jobsPerWorker, maxCohortsPerJob = 32, 4
 
 // acquire returns an idle machine, or a new one.
 func (p *Population) acquire(threads int) *group {

@@ -23,7 +23,7 @@ type Code struct {
 	// Spills is how many floats the code needs past the end of the scratch space.
 	Spills int
 	// Fetched is the length of the table's rows if a step fetches its own
-	// examples, and so is taken with Steps. Otherwise it is 0.
+	// examples, and so is taken by a Stretch. Otherwise it is 0.
 	Fetched int
 
 	text    []byte
@@ -92,28 +92,6 @@ func (c *Code) Bind(memory *kernel.Memory) []func() {
 		}
 	}
 	return stages
-}
-
-// Steps takes count steps in which the lanes fetch rows of table, as their
-// orders say from an entry on. Offsets is room for count times the lanes.
-func (c *Code) Steps(memory *kernel.Memory, table []float64, orders [][]int32, entry, count int, offsets []int64) {
-	lanes, rows := c.program.Lanes, len(table)/c.Fetched
-	if len(orders) != lanes || cap(table) < len(table)+c.program.Width {
-		panic("codegen: the orders or the table do not fit the program")
-	}
-	offsets, rowBytes := offsets[:count*lanes], 8*int64(c.Fetched)
-	for lane := 0; lane < lanes; lane += 4 {
-		o0 := orders[lane][entry:][:count]
-		o1, o2, o3 := orders[lane+1][entry:][:count], orders[lane+2][entry:][:count], orders[lane+3][entry:][:count]
-		for step := range o0 {
-			r0, r1, r2, r3 := uint32(o0[step]), uint32(o1[step]), uint32(o2[step]), uint32(o3[step])
-			if int(max(r0, r1, r2, r3)) >= rows {
-				panic("codegen: an order names a row past the end of the table")
-			}
-			*(*[4]int64)(offsets[step*lanes+lane:]) = [4]int64{int64(r0) * rowBytes, int64(r1) * rowBytes, int64(r2) * rowBytes, int64(r3) * rowBytes}
-		}
-	}
-	c.run(kernel.FirstStepStage, memory, table, offsets, count)
 }
 
 func (c *Code) run(stage int, memory *kernel.Memory, part []float64, rows []int64, times int) {

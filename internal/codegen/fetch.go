@@ -12,7 +12,7 @@ func fetchedWidth(p *kernel.Program) int {
 	for _, input := range p.Inputs {
 		width += len(input.Elements)
 	}
-	if p.Lanes == 1 || p.Batch > 1 || width > maxFetched {
+	if p.Lanes%p.Width != 0 || p.Batch > 1 || width > maxFetched {
 		return 0
 	}
 	return width

@@ -85,47 +85,70 @@ func (b *builder) polynomial(x *instr, coefficients []float64) *instr {
 	return p
 }
 
-// expTail interpolates (exp(r) - 1 - r) / r² at Chebyshev points, for |r| ≤ ln 2 / 2.
-var expTail = []float64{
-	0x1.af38c67fbb53ep-26, 0x1.28919ccaf9211p-22, 0x1.71de0da24602dp-19, 0x1.a019b8f9792eep-16, 0x1.a01a01a7c73c0p-13,
-	0x1.6c16c17890eb4p-10, 0x1.11111111109afp-7, 0x1.5555555553d56p-5, 0x1.5555555555556p-3, 0x1.0000000000001p-1,
+// An exponential says how exp(x) is split: as 2^k exp(r), with k a multiple of
+// 1/steps. The more steps, the smaller r and the shorter its polynomial, but the
+// powers of 2 in between must come from a table.
+type exponential struct {
+	steps float64
+	tail  []float64 // interpolates (exp(r) - 1 - r) / r² at Chebyshev points
 }
 
-// rounder, added to a number, rounds it to a whole k and leaves k + 2046 in the low bits.
-const rounder = 0x1.8p52 + 2046
+var (
+	wholePowers = exponential{1, []float64{
+		0x1.af38c67fbb53ep-26, 0x1.28919ccaf9211p-22, 0x1.71de0da24602dp-19, 0x1.a019b8f9792eep-16, 0x1.a01a01a7c73c0p-13,
+		0x1.6c16c17890eb4p-10, 0x1.11111111109afp-7, 0x1.5555555553d56p-5, 0x1.5555555555556p-3, 0x1.0000000000001p-1,
+	}}
+	eighthPowers = exponential{8, []float64{
+		0x1.a01e2d43cd8aap-13, 0x1.6c1b728590ec3p-10, 0x1.1111110e0ea18p-7, 0x1.5555554e8fd7fp-5, 0x1.555555555556ap-3, 0x1.000000000002ep-1,
+	}}
+	eighthRoots = [8]float64{
+		1, 0x1.172b83c7d517bp+0, 0x1.306fe0a31b715p+0, 0x1.4bfdad5362a27p+0,
+		0x1.6a09e667f3bcdp+0, 0x1.8ace5422aa0dbp+0, 0x1.ae89f995ad3adp+0, 0x1.d5818dcfba487p+0,
+	}
+)
 
-// splitExp writes x as k ln 2 + r, and returns r and a function that multiplies by 2^k.
-func (b *builder) splitExp(x *instr) (r *instr, scale func(*instr) *instr) {
+// splitExp returns r, a function that multiplies by 2 to the whole part of k,
+// and a vector whose low bits count the steps in k + 2046.
+func (b *builder) splitExp(x *instr, e exponential) (r *instr, scale func(*instr) *instr, count *instr) {
+	rounder := b.number(0x1.8p52/e.steps + 2046)
 	// Past these the result is 0 or infinite anyway.
 	x = b.binary(vminpd, b.number(710), b.binary(vmaxpd, b.number(-746), x))
-	shifted := b.fuse(fmadd, x, b.number(math.Log2E), b.number(rounder))
-	k := b.minus(shifted, b.number(rounder))
+	count = b.fuse(fmadd, x, b.number(math.Log2E), rounder)
+	k := b.minus(count, rounder)
 	r = b.fuse(fnmadd, k, b.number(ln2Low), b.fuse(fnmadd, k, b.number(ln2High), x))
 	return r, func(p *instr) *instr {
 		if b.evex {
 			return b.binary(vscalefpd, p, k)
 		}
 		// 2^k may be out of range where the product is not, so it comes in two halves.
-		half := b.binary(vandpd, b.unary(vpsllq, shifted, 51), b.bits(^uint64(mantissaBits)))
-		return b.times(b.times(p, half), b.binary(vpsubq, b.unary(vpsllq, shifted, 52), half))
-	}
+		half := b.binary(vandpd, b.unary(vpsllq, count, 51), b.bits(^uint64(mantissaBits)))
+		return b.times(b.times(p, half), b.binary(vpsubq, b.unary(vpsllq, count, 52), half))
+	}, count
 }
 
 // exp returns the exponential of x + low, where low is tiny or nil.
 func (b *builder) exp(x, low *instr) *instr {
-	r, scale := b.splitExp(x)
+	e := wholePowers
+	if b.evex { // which can look a table up in one instruction
+		e = eighthPowers
+	}
+	r, scale, count := b.splitExp(x, e)
 	if low != nil {
 		r = b.plus(r, low)
 	}
-	one := b.number(1)
-	return scale(b.fuse(fmadd, b.fuse(fmadd, b.polynomial(r, expTail), r, one), r, one))
+	root, slope := b.number(1), b.fuse(fmadd, b.polynomial(r, e.tail), r, b.number(1))
+	if e.steps > 1 {
+		root = b.binary(vpermpd, count, b.lanes(func(lane int) uint64 { return math.Float64bits(eighthRoots[lane]) }))
+		r = b.times(r, root)
+	}
+	return scale(b.fuse(fmadd, slope, r, root))
 }
 
 // tanh is -e / (e + 2), with e = exp(-2|x|) - 1 found without cancellation.
 func (b *builder) tanh(x *instr) *instr {
-	r, scale := b.splitExp(b.times(b.abs(x), b.number(-2)))
+	r, scale, _ := b.splitExp(b.times(b.abs(x), b.number(-2)), wholePowers)
 	power := scale(b.number(1))
-	e := b.fuse(fmadd, power, b.fuse(fmadd, b.times(r, r), b.polynomial(r, expTail), r), b.minus(power, b.number(1)))
+	e := b.fuse(fmadd, power, b.fuse(fmadd, b.times(r, r), b.polynomial(r, wholePowers.tail), r), b.minus(power, b.number(1)))
 	return b.binary(vorpd, b.abs(b.binary(vdivpd, e, b.plus(e, b.number(2)))), b.binary(vandpd, x, b.bits(signBit)))
 }
 

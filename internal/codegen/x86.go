@@ -43,6 +43,7 @@ var (
 	vperm2f128 = &form{name: "vperm2f128", table: 3, opcode: 0x06, imm: true} // AVX2 only
 	vblendmpd  = &form{name: "vblendmpd", table: 2, opcode: 0x65}             // AVX-512 only; always under k1
 	vshuff64x2 = &form{name: "vshuff64x2", table: 3, opcode: 0x23, imm: true} // AVX-512 only
+	vpermpd    = &form{name: "vpermpd", table: 2, opcode: 0x16}               // AVX-512 only; the indices come first
 	vscalefpd  = &form{name: "vscalefpd", table: 2, opcode: 0x2C}             // AVX-512 only
 
 	fmadd  = newFused("vfmadd", 0x98)  // a b + c

@@ -100,7 +100,7 @@ func TestEncodingAgainstObjdump(t *testing.T) {
 	for _, f := range []*fused{fmadd, fmsub, fnmadd} {
 		shared = append(shared, f.f132, f.f213, f.f231)
 	}
-	for target, own := range map[*Target][]*form{avx512: {vblendmpd, vshuff64x2, vscalefpd}, avx2: {vblendvpd, vperm2f128}} {
+	for target, own := range map[*Target][]*form{avx512: {vblendmpd, vshuff64x2, vpermpd, vscalefpd}, avx2: {vblendvpd, vperm2f128}} {
 		l := &listing{assembler: assembler{target: target}, Rand: rand.New(rand.NewPCG(1, 2))}
 		for range 100 {
 			for _, f := range append(own, shared...) {

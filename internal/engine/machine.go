@@ -57,23 +57,21 @@ func (p *kernelProgram) NewMachine(threads int) Machine {
 		m.workers = append(m.workers, w)
 	}
 	m.patience = max(checkCost/stepCost(p.Program), 1)
-	if p.code != nil && p.code.Fetched > 0 {
-		m.offsets = make([]int64, maxStretch*p.Lanes())
+	if p.code != nil {
+		m.stretch = p.code.NewStretch()
 	}
 	return m
 }
 
-const (
-	checkCost  = 1 << 20 // vector operations between looks at the context
-	maxStretch = 32      // steps that generated code takes in one call
-)
+// checkCost is how many vector operations may pass between looks at the context.
+const checkCost = 1 << 20
 
 type kernelMachine struct {
 	*kernelProgram
 	shared   []float64
 	workers  []*worker
-	patience int     // steps between looks at the context
-	offsets  []int64 // for code that fetches its own examples
+	patience int              // steps between looks at the context
+	stretch  *codegen.Stretch // if the code fetches its own examples
 }
 
 // A worker is one thread's view of a machine.
@@ -113,8 +111,8 @@ func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
 		switch steps = 1; {
 		case crew != nil:
 			err = crew.step(entry)
-		case m.offsets != nil:
-			steps = m.stretch(&feed, entry, min(most, m.patience))
+		case m.stretch != nil:
+			steps = m.stride(&feed, entry, min(most, m.patience), taken == 0)
 		default:
 			m.workers[0].runTile(&feed, kernel.FirstStepStage, entry, m.Batch)
 		}
@@ -125,14 +123,20 @@ func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
 	})
 }
 
-// stretch takes up to most steps without leaving generated code, and returns how many.
-func (m *kernelMachine) stretch(feed *Feed, entry, most int) int {
-	w, steps := m.workers[0], min(most, maxStretch, len(feed.Orders[0])-entry)
-	if len(m.Outputs) > 0 {
-		steps = 1
-		defer w.scatter(feed, entry, 1)
+// stride takes up to most steps without leaving generated code, and returns how many.
+func (m *kernelMachine) stride(feed *Feed, entry, most int, first bool) int {
+	if first || m.stretch.Len() == 0 {
+		table := feed.Table.sideBySide(m.Inputs, m.code.Fetched)
+		m.stretch.Load(table, feed.Orders, entry, min(codegen.MaxStretch, len(feed.Orders[0])-entry))
 	}
-	m.code.Steps(&w.memory, feed.Table.sideBySide(m.Inputs, m.code.Fetched), feed.Orders, entry, steps, m.offsets)
+	w := m.workers[0]
+	if len(m.Outputs) > 0 {
+		m.stretch.Take(&w.memory, 1)
+		w.scatter(feed, entry, 1)
+		return 1
+	}
+	steps := min(most, m.stretch.Len())
+	m.stretch.Take(&w.memory, steps)
 	return steps
 }
 

@@ -42,11 +42,27 @@ func plan(step ir.Step, config Config, width int) (*kernel.Program, error) {
 			}
 		}
 	}
+	if config.pairs || width > 1 && best.Lanes == 1 && (config.Learners == 0 || config.Learners >= 4) && streamsData(best) {
+		one.Lanes = 2 // too few to be the vector axis, but each load of the data then serves both
+		if pairs, err := tile(step, one); err == nil {
+			best = pairs
+		}
+	}
 	if best.Trace = config.Trace; best.Trace != nil {
 		best, _ = kernel.Lower(step, best.Shape) // again, now that the shape is settled
 	}
 	best.Locate()
 	return best, nil
+}
+
+// streamsData reports whether a step's time goes mostly to fetching data that
+// all learners share, from beyond the first-level cache.
+func streamsData(p *kernel.Program) bool {
+	var floats [ir.PerExample + 1]int
+	for leaf := range p.Leaves {
+		floats[leaf.Role] += leaf.Size()
+	}
+	return p.Batch == 1 && floats[ir.Data] > max(firstCache, floats[ir.State])
 }
 
 // inLanes lowers a step for learners side by side, or returns nil if they do not fit.

@@ -195,6 +195,7 @@ func newTrial(seed uint64) trial {
 	case 0:
 		sizes = largeSizes
 	case 1:
+		t.config.pairs = r.IntN(2) == 0
 		t.config.Learners = []int{0, 3, 11}[r.IntN(3)]
 		sizes = [][]int{smallSizes, largeSizes}[r.IntN(2)]
 	case 2:

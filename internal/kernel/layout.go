@@ -88,7 +88,7 @@ func (g *group) classify() []*class {
 // maxCandidates bounds the search for a better order of the classes.
 const maxCandidates = 12
 
-// rank orders the classes: lanes first, then the longest, unless moving one to
+// rank orders the classes: lanes first if they fill vectors, then the longest, unless moving one to
 // the front makes a step cheaper.
 func (p *Program) rank(models []costModel) {
 	byKind := map[kind]*class{}
@@ -126,7 +126,7 @@ func (p *Program) rank(models []costModel) {
 		}
 		return cost
 	}
-	if lane := byKind[lanes]; lane != nil {
+	if lane := byKind[lanes]; lane != nil && p.Lanes%p.Width == 0 {
 		try(toFront(order, slices.Index(order, lane.find())))
 		return
 	}

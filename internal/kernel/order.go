@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 
 	"example.org/akin/internal/ir"
@@ -32,19 +33,60 @@ func order(p *Program, groups []*group) []*group {
 	}
 
 	var sorted, copies []*group
+	var cached []*Buffer // the large buffers of the last group that had any
 	for len(groups) > 0 {
-		i := slices.IndexFunc(groups, func(g *group) bool { return ready(g) && safe(g) })
+		i := next(groups, cached, func(g *group) bool { return ready(g) && safe(g) })
 		if i < 0 {
 			i = slices.IndexFunc(groups, ready)
 			copies = append(copies, p.divert(groups[i]))
 		}
 		g := groups[i]
+		if large := g.largeBuffers(); len(large) > 0 {
+			cached = large
+		}
 		for _, load := range g.loads {
 			unread[load.source.buffer]--
 		}
 		done[g], sorted, groups = true, append(sorted, g), slices.Delete(groups, i, i+1)
 	}
 	return append(sorted, copies...)
+}
+
+// lookAhead is how many groups are considered for the next place.
+const lookAhead = 16
+
+// next picks the first of the groups that can run or, once large buffers are in
+// play, the one that needs least of them fetched beyond those that are cached.
+func next(groups []*group, cached []*Buffer, canRun func(*group) bool) int {
+	best, least := slices.IndexFunc(groups, canRun), math.MaxInt
+	if best < 0 || cached == nil {
+		return best
+	}
+	for i, end := best, min(best+lookAhead, len(groups)); i < end; i++ {
+		fetched := 0
+		for _, b := range groups[i].largeBuffers() {
+			if !slices.Contains(cached, b) {
+				fetched += elements(b.dims)
+			}
+		}
+		if fetched < least && canRun(groups[i]) {
+			best, least = i, fetched
+		}
+	}
+	return best
+}
+
+// largeBuffer is the size, in floats, from which a few buffers crowd the first-level cache.
+const largeBuffer = 1024
+
+func (g *group) largeBuffers() []*Buffer {
+	buffers := []*Buffer{g.out}
+	for _, load := range g.loads {
+		if !slices.Contains(buffers, load.source.from()) {
+			buffers = append(buffers, load.source.from())
+		}
+	}
+	return slices.DeleteFunc(buffers, func(b *Buffer) bool { return elements(b.dims) < largeBuffer })
 }
 
 // divert has g write to a new buffer, and returns a group that copies it home.

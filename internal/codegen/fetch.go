@@ -45,7 +45,7 @@ func writeFetch(b *builder, p *kernel.Program) {
 		}
 	}
 	for _, input := range p.Inputs {
-		b.versions[input]++
+		b.endKernel(input)
 	}
 }
 

@@ -16,7 +16,7 @@ func writeStage(b *builder, kernels []*kernel.Kernel, unroll bool) {
 	for _, k := range kernels {
 		straight := unroll && total <= smallStage || b.size(k) <= smallKernel
 		newNest(b, k, b.tileKernel(k, straight)).write()
-		b.versions[k.Out.Buffer]++
+		b.endKernel(k.Out.Buffer)
 	}
 }
 

@@ -96,7 +96,7 @@ func (n *nest) addTerms(tile []*running, inPlace bool) {
 			total := &tile[i].ways[offset/stride%n.ways]
 			if next := n.withTerm(*total, body, n.term(tile[i], offset)); inPlace {
 				next.into = *total
-				delete(n.known, next.operation)
+				delete(n.computed, next.operation)
 			} else {
 				*total = next
 			}

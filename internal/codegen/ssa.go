@@ -106,19 +106,22 @@ func (p *pool) first(offset int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(p.bytes[8*offset:]))
 }
 
-// A builder writes one stage's instructions. Between loops it makes each value
-// once, and hands a stored value straight to whatever loads it, so a run of
-// unrolled kernels becomes one piece of straight code.
+// A builder writes one stage's instructions. Between loops it hands a stored
+// value straight to whatever loads it, so a run of unrolled kernels becomes one
+// piece of straight code.
 type builder struct {
 	*Target
 	pool     *pool
 	instrs   []*instr
-	known    map[operation]*instr
+	loaded   map[operation]*instr   // what each load gives, in this piece of straight code
+	computed map[operation]*instr   // in this piece of the current kernel
 	versions map[*kernel.Buffer]int // how many kernels have finished writing each
 }
 
 func newBuilder(target *Target, pool *pool) *builder {
-	return &builder{Target: target, pool: pool, known: map[operation]*instr{}, versions: map[*kernel.Buffer]int{}}
+	b := &builder{Target: target, pool: pool, versions: map[*kernel.Buffer]int{}}
+	b.forget(nil)
+	return b
 }
 
 func (b *builder) add(in *instr) *instr {
@@ -126,23 +129,33 @@ func (b *builder) add(in *instr) *instr {
 	return in
 }
 
+// value returns the result of op, making it only once.
 func (b *builder) value(op operation) *instr {
-	in := b.known[op]
-	if in == nil {
-		in = b.add(&instr{operation: op})
-		b.known[op] = in
+	known := b.computed
+	if op.kind == load {
+		known = b.loaded
 	}
-	return in
+	if known[op] == nil {
+		known[op] = b.add(&instr{operation: op})
+	}
+	return known[op]
 }
 
 // forget starts a new piece of straight code, which knows only the given loads.
 func (b *builder) forget(keep []*instr) {
-	b.known = map[operation]*instr{}
+	b.loaded, b.computed = map[operation]*instr{}, map[operation]*instr{}
 	for _, in := range keep {
 		if in.kind == load {
-			b.known[in.operation] = in
+			b.loaded[in.operation] = in
 		}
 	}
+}
+
+// endKernel notes that out has been written. What two kernels both compute is
+// cheap, so the next computes it again instead of keeping it in a spill slot.
+func (b *builder) endKernel(out *kernel.Buffer) {
+	b.versions[out]++
+	b.computed = map[operation]*instr{}
 }
 
 func (b *builder) load(buffer *kernel.Buffer, at address) *instr {
@@ -158,7 +171,7 @@ func (b *builder) store(buffer *kernel.Buffer, at address, v *instr, uniform boo
 	b.add(&instr{operation: operation{kind: store, args: [4]*instr{v}, at: at}, buffer: buffer})
 	// A load happens late, by when its own source may have been overwritten.
 	if at.broadcast = uniform; v.kind != load {
-		b.known[operation{kind: load, at: at, version: b.versions[buffer] + 1}] = v
+		b.loaded[operation{kind: load, at: at, version: b.versions[buffer] + 1}] = v
 	}
 }
 

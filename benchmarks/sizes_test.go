@@ -46,7 +46,6 @@ func BenchmarkSizes(b *testing.B) {
 	for _, f := range families {
 		b.Run(f.name, func(b *testing.B) {
 			var results []result
-			var slowestCompile time.Duration
 			for i := range 7 * 7 * 7 * 7 {
 				s := [4]int{awkwardSizes[i/343], awkwardSizes[i/49%7], awkwardSizes[i/7%7], awkwardSizes[i%7]}
 				work := s[0] * s[2] * (s[1] + s[3] + 10)
@@ -54,16 +53,16 @@ func BenchmarkSizes(b *testing.B) {
 					continue
 				}
 				w := f.build(s[0], s[1], s[2], s[3], 3+workPerRun/(work+500))
-				start := time.Now()
-				ours := w.prepare(b, akin(train.Compiled))
-				got, first := ours(), time.Since(start)
-				theirs := w.prepare(b, hand)
-				if want := theirs(); !matches(got, want, 1e-8) {
+				ours, theirs := w.prepare(b, akin(train.Compiled)), w.prepare(b, hand)
+				if got, want := ours(), theirs(); !matches(got, want, 1e-8) {
 					b.Fatalf("%s = %v: checksum is %v, want %v", f.axes, s, got, want)
 				}
-				each := fastest(ours)
-				slowestCompile = max(slowestCompile, first-each)
-				results = append(results, result{s, float64(fastest(theirs)) / float64(each)})
+				speedUp := func(runs int) float64 { return float64(fastest(theirs, runs)) / float64(fastest(ours, runs)) }
+				r := result{s, speedUp(2)}
+				if r.speedUp < 2 { // the worst cases are worth timing well
+					r.speedUp = speedUp(15)
+				}
+				results = append(results, r)
 			}
 			slices.SortFunc(results, func(x, y result) int { return cmp.Compare(x.speedUp, y.speedUp) })
 			b.Logf("the worst of %d combinations of %s:", len(results), f.axes)
@@ -72,19 +71,30 @@ func BenchmarkSizes(b *testing.B) {
 			}
 			b.ReportMetric(results[0].speedUp, "worst-speed-up")
 			b.ReportMetric(results[len(results)/2].speedUp, "median-speed-up")
-			b.ReportMetric(float64(slowestCompile.Milliseconds()), "slowest-setup-ms")
 		})
 	}
 }
 
-func fastest(run func() []float64) time.Duration {
+func fastest(run func() []float64, runs int) time.Duration {
 	best := time.Hour
-	for range 3 {
+	for range runs {
 		start := time.Now()
 		run()
 		best = min(best, time.Since(start))
 	}
 	return best
+}
+
+// BenchmarkSetup is what building and compiling add to a workload's first run.
+func BenchmarkSetup(b *testing.B) {
+	for _, w := range workloads {
+		b.Run(w.name, func(b *testing.B) {
+			work := w.build()
+			prepare := func() func() []float64 { return work.prepare(b, akin(train.Compiled)) }
+			setup := fastest(func() []float64 { return prepare()() }, 9) - fastest(prepare(), 9)
+			b.ReportMetric(setup.Seconds()*1000, "setup-ms")
+		})
+	}
 }
 
 // BenchmarkSingleLearner is ALCOVE with no other learners to fill the lanes.

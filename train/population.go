@@ -116,7 +116,9 @@ func NewPopulation(model *graph.Model, examples *Examples, plan Plan, options Op
 			sums = append(sums, b.total(n, true))
 		}
 	}
-	if p.compiled, err = b.compile(options.config(plan.Learners, batch, batch > 1)); err != nil {
+	config := options.config(plan.Learners, batch, batch > 1)
+	config.Fetch = true
+	if p.compiled, err = b.compile(config); err != nil {
 		return nil, err
 	}
 	p.free, p.sums, p.information = p.joined(b.given), p.joined(sums), p.joined(information)

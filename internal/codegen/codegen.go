@@ -36,7 +36,7 @@ const maxReshape = 1 << 17
 
 // Compile generates code for a program that was lowered for the target's width.
 // It fails if the code would be too large, or the system refuses executable memory.
-func Compile(p *kernel.Program, target *Target) (*Code, error) {
+func Compile(p *kernel.Program, target *Target, mayFetch bool) (*Code, error) {
 	for _, stage := range p.Stages {
 		for _, k := range stage.Kernels {
 			if len(k.Value.Table) > maxReshape {
@@ -44,7 +44,7 @@ func Compile(p *kernel.Program, target *Target) (*Code, error) {
 			}
 		}
 	}
-	code := generate(p, target)
+	code := generate(p, target, mayFetch)
 	var err error
 	if code.text, err = mapExecutable(code.text); err != nil {
 		return nil, fmt.Errorf("mapping generated code: %w", err)
@@ -53,8 +53,11 @@ func Compile(p *kernel.Program, target *Target) (*Code, error) {
 	return code, nil
 }
 
-func generate(p *kernel.Program, target *Target) *Code {
-	code, pool := &Code{program: p, Fetched: fetchedWidth(p)}, newPool(target.Width)
+func generate(p *kernel.Program, target *Target, mayFetch bool) *Code {
+	code, pool := &Code{program: p}, newPool(target.Width)
+	if mayFetch {
+		code.Fetched = fetchedWidth(p)
+	}
 	stages := make([][]*instr, len(p.Stages))
 	for i, stage := range p.Stages {
 		b := newBuilder(target, pool)

@@ -33,7 +33,12 @@ func (s *Stretch) Load(table []float64, orders [][]int32, entry, count int) {
 	}
 	s.table, s.rest = table, nil
 	var highest uint32 // a negative row is higher than any
-	for lane := 0; lane < lanes; lane += 4 {
+	if lanes == 1 {
+		for step, row := range orders[0][entry : entry+count] {
+			highest, s.offsets[step] = max(highest, uint32(row)), int64(row)*8*int64(width)
+		}
+	}
+	for lane := 0; lane+4 <= lanes; lane += 4 {
 		o := orders[lane : lane+4]
 		highest = max(highest, interleave(s.offsets[lane:], lanes, 8*int64(width), o[0][entry:entry+count], o[1][entry:], o[2][entry:], o[3][entry:]))
 	}

@@ -29,6 +29,7 @@ type Config struct {
 	Learners int  // how many there are in all, which decides whether lanes pay
 	Batch    int  // examples for each step
 	Gaps     bool // a batch may end in Gap entries
+	Fetch    bool // steps may fetch their own examples, from a copy of the table; worthwhile if pauses are rare
 
 	Trace io.Writer // if set, receives the program after each of the compiler's passes
 
@@ -127,7 +128,7 @@ func Compile(step ir.Step, config Config) (Program, error) {
 			return nil, err
 		}
 		// Where there can be no code, the interpreter takes over.
-		if code, err := codegen.Compile(kernels, target); err == nil {
+		if code, err := codegen.Compile(kernels, target, config.Fetch); err == nil {
 			return &kernelProgram{Program: kernels, code: code, allocate: allocateAligned}, nil
 		}
 	}

@@ -189,7 +189,7 @@ const trialSteps, tableRows = 2, 23
 
 func newTrial(seed uint64) trial {
 	r := rand.New(rand.NewPCG(seed, 0))
-	t := trial{config: Config{Learners: 1, Batch: 1}}
+	t := trial{config: Config{Learners: 1, Batch: 1, Fetch: seed%4 > 0}}
 	sizes := smallSizes
 	switch r.IntN(5) {
 	case 0:

@@ -130,10 +130,12 @@ func (e *Examples) Spec(task graph.Task) graph.Spec {
 // checkRows refuses an order that names a row that does not exist.
 func (e *Examples) checkRows(order []int32) error {
 	var highest uint32 // a negative row is higher than any
-	for ; len(order) >= 4; order = order[4:] {
-		highest = max(highest, max(max(uint32(order[0]), uint32(order[1])), max(uint32(order[2]), uint32(order[3]))))
+	whole := len(order) &^ 7
+	for i := 0; i < whole; i += 8 {
+		r := (*[8]int32)(order[i : i+8])
+		highest = max(highest, max(max(uint32(r[0]), uint32(r[1]), uint32(r[2]), uint32(r[3])), max(uint32(r[4]), uint32(r[5]), uint32(r[6]), uint32(r[7]))))
 	}
-	for _, row := range order {
+	for _, row := range order[whole:] {
 		highest = max(highest, uint32(row))
 	}
 	if highest >= uint32(e.rows) {

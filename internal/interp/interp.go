@@ -72,17 +72,12 @@ func (n *nest) prepareTerm(term *kernel.Expr) {
 		n.left = n.body.spread(term)
 		return
 	}
-	uniform := func(e *kernel.Expr) bool { return e.Op == ir.Leaf && !e.Varies(n.body.axis) }
 	for i, factor := range term.Args {
-		// A difference from a uniform value is what a distance, and its gradient, are made of.
-		if n.Across || factor.Op != ir.Sub || uniform(factor.Args[0]) == uniform(factor.Args[1]) {
+		origin, other, sign := n.body.difference(factor)
+		if n.Across || origin == nil {
 			continue
 		}
-		origin, other := factor.Args[0], factor.Args[1]
-		if n.sign = 1; uniform(other) {
-			origin, other, n.sign = other, origin, -1
-		}
-		n.origin, n.right = n.body.operand(origin), n.body.spread(other)
+		n.origin, n.right, n.sign = n.body.operand(origin), n.body.spread(other), sign
 		if n.left, n.squared = n.right, term.Args[1-i] == factor; !n.squared {
 			n.left = n.body.spread(term.Args[1-i])
 		}

@@ -114,6 +114,18 @@ func subtractFrom(out []float64, from float64, x []float64) {
 
 type four = [4]float64
 
+// gaps is the loop for |origin - x|, with a uniform origin.
+func gaps(out, origin, x, _, _ []float64) {
+	whole, from := len(out)&^3, origin[0]
+	for i := 0; i < whole; i += 4 {
+		o, v := (*four)(out[i:i+4]), (*four)(x[i:i+4])
+		o[0], o[1], o[2], o[3] = math.Abs(from-v[0]), math.Abs(from-v[1]), math.Abs(from-v[2]), math.Abs(from-v[3])
+	}
+	for i := whole; i < len(out); i++ {
+		out[i] = math.Abs(from - x[i])
+	}
+}
+
 func addProducts(out, a, b []float64) {
 	whole := len(out) &^ 3
 	for i := 0; i < whole; i += 4 {

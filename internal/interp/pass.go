@@ -68,6 +68,9 @@ func (p *pass) operand(e *kernel.Expr) *operand {
 }
 
 func (p *pass) compute(e *kernel.Expr) *operand {
+	if origin, other, _ := p.difference(e.Args[0]); e.Op == ir.Abs && origin != nil {
+		return p.emit(gaps, p.operand(origin), p.spread(other))
+	}
 	if e.Op.Arity() == 2 {
 		a, b := p.operand(e.Args[0]), p.operand(e.Args[1])
 		if loop := withFirstUniform[e.Op]; loop != nil && a.uniform && !b.uniform {
@@ -82,6 +85,19 @@ func (p *pass) compute(e *kernel.Expr) *operand {
 		args[i] = p.spread(arg)
 	}
 	return p.emit(loopFor(e.Op), args...)
+}
+
+// difference splits e if it is sign (origin - other), where origin alone is
+// uniform. Distances and their gradients are made of these, and have their own loops.
+func (p *pass) difference(e *kernel.Expr) (origin, other *kernel.Expr, sign float64) {
+	uniform := func(i int) bool { return e.Args[i].Op == ir.Leaf && !e.Args[i].Varies(p.axis) }
+	switch {
+	case e.Op != ir.Sub || uniform(0) == uniform(1):
+		return nil, nil, 0
+	case uniform(0):
+		return e.Args[0], e.Args[1], 1
+	}
+	return e.Args[1], e.Args[0], -1
 }
 
 // spread is like operand, but has a value in every element.

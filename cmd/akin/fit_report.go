@@ -40,6 +40,9 @@ func newFitReport(models []string, problems []*fit.Problem, per []string, square
 		score = "sse"
 	}
 	r.table, err = modelResults(header, r.elements, []string{score}, qualityColumns(r.elements))
+	if err == nil && per == nil {
+		r.table.Sideways() // a row is wider than most terminals
+	}
 	return r, err
 }
 

@@ -15,9 +15,10 @@ const alignedRows = 1000
 
 // An aligner pads cells into columns: numbers to the right, and text to the left.
 type aligner struct {
-	cells   []string // row by row
-	widths  []int
-	numeric []bool
+	cells    []string // row by row
+	widths   []int
+	numeric  []bool
+	sideways bool
 }
 
 func newAligner(columns int) *aligner {
@@ -36,6 +37,16 @@ func (a *aligner) add(text string, number bool) {
 
 // appendRows moves the whole rows to dst.
 func (a *aligner) appendRows(dst []byte) []byte {
+	if columns := len(a.widths); a.sideways && len(a.cells) > columns {
+		turned := newAligner(len(a.cells) / columns)
+		for column := range columns {
+			for row := range turned.widths {
+				turned.add(a.cells[row*columns+column], row > 0)
+			}
+		}
+		a.cells = nil
+		return turned.appendRows(dst)
+	}
 	for n := len(a.widths); n > 0 && len(a.cells) >= n; a.cells = a.cells[n:] {
 		for i, text := range a.cells[:n] {
 			padding := strings.Repeat(" ", a.widths[i]-uniseg.StringWidth(text))

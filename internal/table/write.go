@@ -43,6 +43,14 @@ func NewWriter(dst io.Writer, format Format, header ...string) *Writer {
 	return w
 }
 
+// Sideways has an aligned table of a few wide rows printed with a line for each
+// column instead. All its rows must come before the first Flush. CSV stays as it is.
+func (w *Writer) Sideways() {
+	if w.aligner != nil {
+		w.aligner.sideways = true
+	}
+}
+
 // Text adds a label, which a spreadsheet will not run as a formula. "" is a missing value.
 func (w *Writer) Text(text string) {
 	if w.aligner != nil {

@@ -139,3 +139,16 @@ func BenchmarkWriteRow(b *testing.B) {
 		writeRow(w, row)
 	}
 }
+
+func TestSideways(t *testing.T) {
+	for format, want := range map[Format]string{Aligned: "model   gcm\ncount  1234\n", CSV: "model,count\ngcm,1234\n"} {
+		var out strings.Builder
+		w := NewWriter(&out, format, "model", "count")
+		w.Sideways()
+		w.Text("gcm")
+		w.Int(1234)
+		if err := errors.Join(w.EndRow(), w.Flush(), w.Flush()); err != nil || out.String() != want {
+			t.Errorf("got %q and the error %v, want %q", &out, err, want)
+		}
+	}
+}

@@ -57,6 +57,9 @@ func (p *kernelProgram) NewMachine(threads int) Machine {
 		m.workers = append(m.workers, w)
 	}
 	m.patience = max(checkCost/stepCost(p.Program), 1)
+	if p.Tiled() {
+		m.team = newTeam(m)
+	}
 	if p.code != nil {
 		m.stretch = p.code.NewStretch()
 	}
@@ -70,6 +73,7 @@ type kernelMachine struct {
 	*kernelProgram
 	shared   []float64
 	workers  []*worker
+	team     *team            // if a batch takes several tiles
 	patience int              // steps between looks at the context
 	stretch  *codegen.Stretch // if the code fetches its own examples
 }
@@ -96,11 +100,6 @@ func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
 	for _, w := range m.workers {
 		w.loaded = -1
 	}
-	var crew *team
-	if m.Tiled() {
-		crew = newTeam(ctx, m, feed)
-		defer crew.dismiss()
-	}
 	entry, nextCheck := 0, 0
 	return feed.drive(func(taken, most int) (steps int, err error) {
 		if taken >= nextCheck {
@@ -109,8 +108,8 @@ func (m *kernelMachine) Run(ctx context.Context, feed Feed) error {
 			}
 		}
 		switch steps = 1; {
-		case crew != nil:
-			err = crew.step(entry)
+		case m.team != nil:
+			err = m.team.step(ctx, &feed, entry)
 		case m.stretch != nil:
 			steps = m.stride(&feed, entry, min(most, m.patience), taken == 0)
 		default:

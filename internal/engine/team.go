@@ -4,31 +4,35 @@ import (
 	"context"
 	"math"
 	"runtime"
-	"sync"
 	"sync/atomic"
+	"time"
 
 	"example.org/akin/internal/kernel"
 )
 
-// A team shares the parts of each batch among a machine's workers, for one Run.
+// A team shares the parts of each batch among a machine's workers.
 //
 // A step can take a few microseconds, less than waking a thread does, so between
 // passes the workers spin. Any worker may take any part, so the team is never
 // held up by one that has not been given a core.
 type team struct {
 	*kernelMachine
-	ctx  context.Context
-	feed Feed
 
-	stage, first int // of the current pass; written before it is announced
+	// Of the current pass. They are written before it is announced, and read only with a part in hand.
+	ctx          context.Context
+	feed         *Feed
+	stage, first int
 
-	pass      paddedCounter   // announces passes, counting from 1; dismissed ends the Run
+	pass      paddedCounter   // announces passes, counting from 1
 	claimed   []paddedCounter // the last pass in which each part was taken
 	remaining paddedCounter   // parts of the current pass that are not finished
-	helpers   sync.WaitGroup
+	present   []atomic.Bool   // for each worker but the first, whether a goroutine is running it
 }
 
-const dismissed = -1
+// linger is how long a worker waits for another pass before its goroutine ends.
+// It spans the gap between short runs: a thread that is woken for each often
+// starts on the waker's own core, and the run is over before it has been moved.
+const linger = time.Millisecond
 
 // A paddedCounter has its cache line to itself.
 type paddedCounter struct {
@@ -36,42 +40,42 @@ type paddedCounter struct {
 	_ [120]byte
 }
 
-func newTeam(ctx context.Context, m *kernelMachine, feed Feed) *team {
-	t := &team{kernelMachine: m, ctx: ctx, feed: feed, claimed: make([]paddedCounter, m.Parts)}
-	for index := 1; index < len(m.workers); index++ {
-		t.helpers.Go(func() {
-			for pass := int64(0); ; t.work(index, pass) {
-				spinUntil(func() bool { return t.pass.Load() != pass })
-				if pass = t.pass.Load(); pass == dismissed {
-					return
-				}
-			}
-		})
-	}
-	return t
-}
-
-func (t *team) dismiss() {
-	t.pass.Store(dismissed)
-	t.helpers.Wait()
+func newTeam(m *kernelMachine) *team {
+	return &team{kernelMachine: m, claimed: make([]paddedCounter, m.Parts), present: make([]atomic.Bool, len(m.workers))}
 }
 
 // step takes one step on the batch that starts at an entry.
-func (t *team) step(first int) error {
+func (t *team) step(ctx context.Context, feed *Feed, first int) error {
 	for stage := kernel.FirstStepStage; stage < len(t.Stages); stage++ {
 		if !t.Stages[stage].PerTile {
 			t.workers[0].stages[stage]()
 			continue
 		}
-		t.stage, t.first = stage, first
+		t.ctx, t.feed, t.stage, t.first = ctx, feed, stage, first
 		t.remaining.Store(int64(t.Parts))
-		t.work(0, t.pass.Add(1))
-		spinUntil(func() bool { return t.remaining.Load() == 0 })
-		if err := t.ctx.Err(); err != nil {
+		pass := t.pass.Add(1)
+		for index := 1; index < len(t.workers); index++ {
+			if !t.present[index].Load() {
+				t.present[index].Store(true)
+				go t.serve(index)
+			}
+		}
+		t.work(0, pass)
+		spinUntil(func() bool { return t.remaining.Load() == 0 }, math.MaxInt64)
+		if err := ctx.Err(); err != nil {
 			return err // the totals may be incomplete
 		}
 	}
 	return nil
+}
+
+// serve runs a worker for as long as passes keep coming.
+func (t *team) serve(index int) {
+	defer t.present[index].Store(false)
+	for pass := int64(0); spinUntil(func() bool { return t.pass.Load() != pass }, linger); {
+		pass = t.pass.Load()
+		t.work(index, pass)
+	}
 }
 
 // work takes what parts it can, starting with those that this worker had last
@@ -85,7 +89,7 @@ func (t *team) work(index int, pass int64) {
 				t.workers[index].prefetch(t.Stages[t.stage].Reads)
 				fetched = true
 			}
-			t.workers[index].runPart(t.ctx, &t.feed, t.stage, t.first, part)
+			t.workers[index].runPart(t.ctx, t.feed, t.stage, t.first, part)
 			t.remaining.Add(-1)
 		}
 	}
@@ -104,11 +108,20 @@ func (w *worker) prefetch(buffers []*kernel.Buffer) {
 	w.seen = seen
 }
 
-func spinUntil(done func() bool) {
+// spinUntil reports whether done came true before its patience ran out.
+func spinUntil(done func() bool, patience time.Duration) bool {
 	const spinsPerYield = 2000
+	var start time.Time
 	for spins := 1; !done(); spins++ {
-		if spins%spinsPerYield == 0 {
-			runtime.Gosched()
+		if spins%spinsPerYield != 0 {
+			continue
 		}
+		if start.IsZero() {
+			start = time.Now()
+		} else if time.Since(start) > patience {
+			return false
+		}
+		runtime.Gosched()
 	}
+	return true
 }

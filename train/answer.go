@@ -14,13 +14,8 @@ func (n *Network) Answer() *ir.Node {
 	for i, values := range n.current() {
 		fix(eq.Variables[i].Leaf, values)
 	}
-	for _, free := range eq.Free {
-		if fix(free.Leaf, free.Values); len(free.Values) == 1 {
-			known[free.Leaf] = free.Leaf.Like(free.Values[0])
-		}
-	}
 	for _, random := range eq.Random {
 		fix(random.Leaf, n.start.Place(random.Leaf).Read(nil, n.start.machine.Memory(), 0))
 	}
-	return ir.Substituter(known)(eq.Output)
+	return ir.Substituter(known)(n.start.bind(eq.Output))
 }

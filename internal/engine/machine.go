@@ -27,12 +27,10 @@ func (p *kernelProgram) Place(leaf *ir.Node) Place {
 	return Place{Offsets: p.Leaves[leaf].Elements, Lane: p.Leaves[leaf].Lane}
 }
 
-const cacheLine = 8 // floats
-
 // allocateAligned returns memory that starts on a cache line and shares none.
 func allocateAligned(_ *kernel.Program, _ kernel.Space, floats int) []float64 {
-	memory := make([]float64, floats+2*cacheLine)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) / 8 % cacheLine)
+	memory := make([]float64, floats+2*kernel.CacheLine)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) / 8 % kernel.CacheLine)
 	return memory[skip : skip+floats]
 }
 

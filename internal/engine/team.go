@@ -101,7 +101,7 @@ func (w *worker) prefetch(buffers []*kernel.Buffer) {
 	var seen uint64
 	for _, b := range buffers {
 		values := w.memory[kernel.Shared][b.Offset:][:b.Size]
-		for i := 0; i < len(values); i += cacheLine {
+		for i := 0; i < len(values); i += kernel.CacheLine {
 			seen |= math.Float64bits(values[i])
 		}
 	}

@@ -143,10 +143,10 @@ func (p *Program) rank(models []costModel) {
 	try(order)
 }
 
-const (
-	cacheLine = 8   // floats
-	badStride = 128 // floats; rows a multiple of this apart crowd into few cache sets
-)
+// CacheLine is the length of a cache line, in floats. Buffers start on one.
+const CacheLine = 8
+
+const badStride = 128 // floats; rows a multiple of this apart crowd into few cache sets
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
@@ -156,7 +156,7 @@ func (p *Program) place() int {
 		b.strides, b.Size = make([]int, len(b.dims)), 1
 		for _, axis := range slices.Backward(nesting(b.classes)) {
 			if b.Size%badStride == 0 {
-				b.Size += cacheLine
+				b.Size += CacheLine
 			}
 			b.strides[axis], b.Size = b.Size, roundUp(b.Size*b.dims[axis].size, p.Width)
 			if b.dims[axis].kind == rows {
@@ -168,7 +168,7 @@ func (p *Program) place() int {
 		}
 		end := &p.Size[b.Space]
 		if p.Guard == 0 {
-			b.Offset, *end = *end, roundUp(*end+b.Size, cacheLine)
+			b.Offset, *end = *end, roundUp(*end+b.Size, CacheLine)
 		} else {
 			*end = roundUp(*end+b.Size, p.Guard) + p.Guard
 			b.Offset = *end - p.Guard - b.Size

@@ -6,6 +6,7 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"example.org/akin/internal/table"
 	"example.org/akin/train"
 )
 
@@ -19,7 +20,7 @@ func (s *Study) makeExamples() error {
 	seen := map[string]int32{}
 	var text []byte
 	for row := range s.rows {
-		text = binary.AppendVarint(appendBits(text[:0], s.stimulus(row)), int64(s.category[row]))
+		text = binary.AppendVarint(table.AppendKey(text[:0], s.stimulus(row)...), int64(s.category[row]))
 		if s.response != nil {
 			text = binary.AppendVarint(text, int64(s.response[row]))
 		}

@@ -114,7 +114,7 @@ func viewThrough(partial, x []float64) string {
 			view[i] = value
 		}
 	}
-	return string(appendBits(nil, view))
+	return string(table.AppendKey(nil, view...))
 }
 
 // normalise turns counts into shares of the categories, and strengths whose mean is 1.

@@ -2,9 +2,7 @@ package study
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -154,7 +152,7 @@ func (s *Study) distinctStimuli(rows []int32) (firsts, codes []int32) {
 	var text []byte
 	codes = make([]int32, len(rows))
 	for i, row := range rows {
-		text = appendBits(text[:0], s.stimulus(int(row)))
+		text = table.AppendKey(text[:0], s.stimulus(int(row))...)
 		code, ok := seen[string(text)]
 		if !ok {
 			code, firsts = int32(len(firsts)), append(firsts, row)
@@ -168,24 +166,11 @@ func (s *Study) distinctStimuli(rows []int32) (firsts, codes []int32) {
 	slices.SortFunc(firsts, func(a, b int32) int { return slices.Compare(s.stimulus(int(a)), s.stimulus(int(b))) })
 	renumbered := make([]int32, len(firsts))
 	for i, row := range firsts {
-		text = appendBits(text[:0], s.stimulus(int(row)))
+		text = table.AppendKey(text[:0], s.stimulus(int(row))...)
 		renumbered[seen[string(text)]] = int32(i)
 	}
 	for i, code := range codes {
 		codes[i] = renumbered[code]
 	}
 	return firsts, codes
-}
-
-// appendBits spells numbers so that equal ones, and all NaNs, are spelled alike.
-func appendBits(text []byte, values []float64) []byte {
-	for _, x := range values {
-		if math.IsNaN(x) {
-			x = math.NaN()
-		} else if x == 0 {
-			x = 0
-		}
-		text = binary.LittleEndian.AppendUint64(text, math.Float64bits(x))
-	}
-	return text
 }

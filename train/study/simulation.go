@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"example.org/akin/graph"
+	"example.org/akin/internal/table"
 	"example.org/akin/train"
 )
 
@@ -88,9 +89,9 @@ func (s *Simulation) build(ctx context.Context, define graph.Definition) error {
 			continue
 		}
 		signature := func() string {
-			text := appendBits(appendBits(nil, e.features), e.strengths)
+			text := table.AppendKey(table.AppendKey(nil, e.features...), e.strengths...)
 			if needsTargets {
-				text = appendBits(text, e.targets)
+				text = table.AppendKey(text, e.targets...)
 			}
 			return string(text)
 		}

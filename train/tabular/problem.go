@@ -9,6 +9,7 @@ import (
 
 	"example.org/akin/graph"
 	"example.org/akin/internal/symbolic"
+	"example.org/akin/internal/table"
 	"example.org/akin/train"
 )
 
@@ -79,7 +80,7 @@ func (p *Problem) Build(rows int) (*graph.Model, error) {
 	indexOf := map[string]int{}
 	for row := 0; row < min(rows, most*searched) && (len(indexOf) < most || row < 2*most); row++ {
 		x := p.Input[row*inputs:][:inputs]
-		key := string(appendBits(nil, x...))
+		key := string(table.AppendKey(nil, x...))
 		j, seen := indexOf[key]
 		if !seen && len(indexOf) == most {
 			continue

@@ -2,13 +2,14 @@ package tabular
 
 import (
 	"cmp"
-	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"example.org/akin/internal/table"
 )
 
 // usableRows returns the rows that have all the targets, and believable ones.
@@ -123,9 +124,9 @@ func group(rows []int32, columns []column) (firsts []int32, groups [][]int32) {
 		cells = cells[:0]
 		for _, c := range columns {
 			if c.numbers == nil {
-				cells = appendBits(cells, float64(c.codes[row]))
+				cells = table.AppendKey(cells, float64(c.codes[row]))
 			} else {
-				cells = appendBits(cells, c.numbers[row])
+				cells = table.AppendKey(cells, c.numbers[row])
 			}
 		}
 		key := maphash.Bytes(seed, cells)
@@ -180,15 +181,4 @@ func everyRow(count int) []int32 {
 		rows[i] = int32(i)
 	}
 	return rows
-}
-
-// appendBits appends numbers to a key by which rows can be compared.
-func appendBits(key []byte, numbers ...float64) []byte {
-	for _, x := range numbers {
-		if math.IsNaN(x) {
-			x = math.NaN()
-		}
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x+0)) // -0 + 0 is 0
-	}
-	return key
 }

@@ -34,7 +34,8 @@ type Options struct {
 	Starts   int // that a round of four searches refines; default 16, or 48 for a small fit
 	Searches int // the most independent ones that a fit runs while they do not agree; default 8, or 16 for a small fit
 
-	// Progress, if set, is told roughly how far a lone fit has got. Several fits report through their results.
+	// Progress, if set, is told roughly how far a lone fit, or a comparison of lone fits, has got.
+	// Fits that Per splits report through their results.
 	Progress func(done, total int)
 
 	// Bind sets these.
@@ -188,7 +189,7 @@ func compare(ctx context.Context, problems []*Problem, first, end int, yield fun
 		func(ctx context.Context, job int, results *[]Result) (err error) {
 			*results = make([]Result, len(problems))
 			for i, p := range problems {
-				(*results)[i], err = p.fit(ctx, first+job)
+				(*results)[i], err = p.fit(ctx, first+job, i, len(problems))
 				if err != nil && p.opts.model != "" {
 					return fmt.Errorf("%s: %w", p.opts.model, err)
 				}

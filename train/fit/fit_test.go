@@ -186,3 +186,16 @@ func TestCancellingKeepsFinishedFits(t *testing.T) {
 		t.Errorf("%d fits, and the error %v", done, err)
 	}
 }
+
+func TestProgressRisesThroughAComparison(t *testing.T) {
+	var shares []float64
+	opts := fit.Options{Starts: 4, Progress: func(done, total int) { shares = append(shares, float64(done)/float64(total)) }}
+	s := modeltest.Must(bind(models.GCM, medin(2, 2), "").Respond(ctx)).Study()
+	problems := []*fit.Problem{modeltest.Must(fit.New(bind(models.GCM, s, ""), opts)), modeltest.Must(fit.New(bind(models.Guess, s, ""), opts))}
+	if err := fit.Compare(ctx, problems, fit.Shard{}, func([]fit.Result) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if last := shares[len(shares)-1]; !slices.IsSorted(shares) || shares[0] >= 0.5 || last < 0.5 || last >= 1 {
+		t.Errorf("the shares done were %.3f", shares)
+	}
+}

@@ -43,7 +43,8 @@ type solver struct {
 	onTried func(points int)
 }
 
-func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
+// fit does one part. For its progress, it is at a place among so many models.
+func (p *Problem) fit(ctx context.Context, part, place, models int) (Result, error) {
 	s, err := newSolver(p.parts[part], p.opts)
 	if err != nil {
 		return Result{}, err
@@ -52,7 +53,8 @@ func (p *Problem) fit(ctx context.Context, part int) (Result, error) {
 		done, expected := 0, s.budget*s.starts*pointsPerStart
 		s.onTried = func(points int) {
 			done += points
-			p.opts.Progress(done, done+expected*expected/(expected+done)) // the end is not known, so it recedes
+			left := expected*expected/(expected+done) + 1 // the end is not known, so it recedes
+			p.opts.Progress(1000*place+1000*done/(done+left), 1000*models)
 		}
 	}
 	r, err := s.solve(ctx)

@@ -215,6 +215,9 @@ func (d *descent) checkOutput(ctx context.Context) error {
 	if i := slices.IndexFunc(outputs, notFinite); i >= 0 {
 		// Learning from that row names the operation at fault.
 		_, err := d.network.Learn(ctx, d.examples, train.Schedule{Order: []int32{int32(i / d.Spec.Targets)}})
+		if stopped, ok := errors.AsType[*train.StoppedError](err); ok {
+			return errors.New(stopped.Reason)
+		}
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok && diverged.Cause != "" {
 			return fmt.Errorf("the model's output is %v before it has learned anything, since %s", outputs[i], diverged.Cause)
 		}

@@ -190,6 +190,7 @@ func TestRefusals(t *testing.T) {
 		{linear, "x,y\n1,a\n1,b\n", tabular.Options{}, "no column to learn from"},
 		{linear, "x,y\n1,a\n2,b\n", tabular.Options{Task: tabular.Regress}, `"a" is not a number`},
 		{unsafe, numbers, tabular.Options{}, "before it has learned anything, since log(0) is -Inf"},
+		{tabular.Method{Define: models.EXIT}, "x,y\n1,a\n2,b\n3,a\n4,b\n", tabular.Options{}, "exit needs cues"},
 		{peeking, numbers, tabular.Options{}, "depends on the target"},
 		{raw, numbers, tabular.Options{Task: tabular.Classify}, "must be probabilities"},
 		{tabular.Method{Define: models.GCM}, numbers, tabular.Options{}, "chooses between categories"},

@@ -97,7 +97,7 @@ func (b *binding) findVariants(first *graph.Model, build func(*schedule) (*graph
 	if eq.ShapedByExemplars {
 		compareModels = compare
 	}
-	sorted := firstNumbers(len(plans))
+	sorted := train.EveryRow(len(plans))
 	slices.SortStableFunc(sorted, func(i, j int32) int { return compare(&plans[i], &plans[j]) })
 
 	var previous *schedule

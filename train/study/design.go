@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"example.org/akin/train"
 )
 
 // A showing is how often a row of a design is shown, and in which blocks, counted from 1.
@@ -68,7 +70,7 @@ func (s *Study) checkRepeats(showings []showing) {
 		stimulus, category int32
 		first, last        int
 	}
-	_, stimuli := s.distinctStimuli(firstNumbers(s.rows))
+	_, stimuli := s.distinctStimuli(train.EveryRow(s.rows))
 	seen := map[meaning]bool{}
 	for row, shown := range showings {
 		m := meaning{stimuli[row], s.category[row], shown.first, shown.last}

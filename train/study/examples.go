@@ -65,7 +65,7 @@ func (s *Study) measureSchedules() error {
 
 // tabulate makes the examples that a model is shown.
 func (s *Study) tabulate(info graph.Info) (*exampleTable, error) {
-	t := &exampleTable{study: s, rows: firstNumbers(s.rows), category: s.amongChoices(s.category), response: s.amongChoices(s.response)}
+	t := &exampleTable{study: s, rows: train.EveryRow(s.rows), category: s.amongChoices(s.category), response: s.amongChoices(s.response)}
 	for _, name := range info.Columns {
 		values, err := s.column(name)
 		if err != nil {

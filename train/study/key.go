@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"example.org/akin/internal/table"
+	"example.org/akin/train"
 )
 
 // A key gives each row of a study a label.
@@ -58,15 +59,6 @@ func counting(n int) []string {
 		labels[i] = strconv.Itoa(i + 1)
 	}
 	return labels
-}
-
-// firstNumbers returns 0 to n-1.
-func firstNumbers(n int) []int32 {
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	return numbers
 }
 
 // keyName returns the standard name of a key.
@@ -129,7 +121,7 @@ func (s *Study) deriveKey(name string) (*key, error) {
 
 // numberStimuli labels the distinct stimuli of a study that does not name them.
 func (s *Study) numberStimuli() *key {
-	firsts, codes := s.distinctStimuli(firstNumbers(s.rows))
+	firsts, codes := s.distinctStimuli(train.EveryRow(s.rows))
 	return &key{counting(len(firsts)), codes}
 }
 

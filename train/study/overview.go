@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.org/akin/train"
 )
 
 // An Overview says what was read, so that it can be checked before any model is fitted.
@@ -48,7 +50,7 @@ func (s *Study) Overview() Overview {
 		o.FewestTrials, o.MostTrials = min(o.FewestTrials, o.Trials-before), max(o.MostTrials, o.Trials-before)
 	}
 	o.NoResponses = o.Trials - o.Responses
-	stimuli, _ := s.distinctStimuli(firstNumbers(s.rows))
+	stimuli, _ := s.distinctStimuli(train.EveryRow(s.rows))
 	o.Stimuli = len(stimuli)
 	o.Features = slices.Repeat([]FeatureRange{{Low: math.Inf(1), High: math.Inf(-1)}}, len(s.Features))
 	for i, x := range s.features {

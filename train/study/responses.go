@@ -12,6 +12,7 @@ import (
 
 	"example.org/akin/internal/table"
 	"example.org/akin/internal/table/load"
+	"example.org/akin/train"
 )
 
 func (s *Study) readResponses() error {
@@ -72,7 +73,7 @@ func (s *Study) recodingAdvice(c *table.Column) string {
 			agreed[[2]int32{code, s.category[row]}]++
 		}
 	}
-	commonest := firstNumbers(len(counts))
+	commonest := train.EveryRow(len(counts))
 	slices.SortStableFunc(commonest, func(a, b int32) int { return counts[b] - counts[a] })
 	commonest = commonest[:min(len(commonest), len(s.Categories))]
 	var pairs []string
@@ -85,7 +86,7 @@ func (s *Study) recodingAdvice(c *table.Column) string {
 		return "To take every other value for no response, give " + load.Let(c.Name, fmt.Sprintf("%s if %[1]s in [%s] else None", name, strings.Join(pairs, ", ")))
 	}
 	// People are more often right than wrong, so a key is paired with the category that it most often meets.
-	unused := firstNumbers(len(s.Categories))
+	unused := train.EveryRow(len(s.Categories))
 	for _, code := range commonest {
 		if counts[code] > 0 {
 			best := slices.MaxFunc(unused, func(a, b int32) int { return agreed[[2]int32{code, a}] - agreed[[2]int32{code, b}] })

@@ -7,6 +7,7 @@ import (
 
 	"example.org/akin/internal/table"
 	"example.org/akin/internal/table/load"
+	"example.org/akin/train"
 )
 
 // Experiment software logs screens, and not trials: instructions, fixation and feedback have rows too.
@@ -48,7 +49,7 @@ func (s *Study) dropScreens(features []*table.Column, stored *source) error {
 		return nil
 	}
 	s.notef("%v", file.Errorf(first, "skipping this and any other row that has no stimulus and no category"))
-	return file.Select(slices.DeleteFunc(firstNumbers(file.Rows), func(row int32) bool { return screen[row] }))
+	return file.Select(slices.DeleteFunc(train.EveryRow(file.Rows), func(row int32) bool { return screen[row] }))
 }
 
 // lacks reports whether a cell is missing, or says that there is nothing.

@@ -54,7 +54,7 @@ func New(ctx context.Context, define graph.Definition, study *Study, config Conf
 
 // everyone returns the simulation of all the study's learners.
 func (b *binding) everyone(config Config) *Simulation {
-	s := &Simulation{binding: b, config: config, observed: b.study.Observed, learners: firstNumbers(b.study.Learners())}
+	s := &Simulation{binding: b, config: config, observed: b.study.Observed, learners: train.EveryRow(b.study.Learners())}
 	s.shuffles = b.study.keptShuffles(config.Seed)
 	if heldOut := b.study.heldOut; heldOut != nil {
 		s.scores = func(row int32) bool { return !heldOut[row] }

@@ -14,7 +14,6 @@ const Chains = 4
 // The first windows raise the likelihood's power to 1, so that no chain is caught in the first mode that it meets.
 const (
 	annealedWindows = 6
-	scoutedWindows  = 5 // from the last of those on
 	shortestWindow  = 8 // iterations
 	leastWarmUp     = (annealedWindows + 2) * shortestWindow
 )

@@ -14,8 +14,9 @@ import (
 // weak ones. A chain may take thousands of moves to meet one by chance, and seem to have converged meanwhile. So scouts
 // climb from points scattered far wider than the group, and the peaks that they reach join the person's landmarks.
 const (
-	maxScouts   = 12 // of a person, in a window
-	scoutSteps  = 12
+	maxScouts   = 16 // of a person, in a window
+	wideSteps   = 8
+	ownSteps    = 6
 	longestLeap = 1.5 // in any coordinate
 	maxPeaks    = 6
 	peakDepth   = 8 // how far a peak's log mass may lie below the best one's
@@ -36,62 +37,95 @@ type scouted struct {
 
 func (s scouted) mass() float64 { return s.height - s.around.peak }
 
+// A terrain is one person's posterior under a normal prior.
+type terrain struct {
+	*batch
+	group       Draw
+	person      int
+	center, sds []float64
+}
+
+func (t terrain) offset(at []float64) []float64 {
+	return floats.SubTo(make([]float64, len(at)), at, t.center)
+}
+
+func (t terrain) weigh(p peak) scouted {
+	s := scouted{p, newNormal(t.own()), p.LogLik + logDeviation(t.offset(p.at), t.sds)}
+	copy(s.around.mean, p.at)
+	s.around.setPrecision(p.Information, t.Coordinates, t.sds)
+	return s
+}
+
 // scout returns the best of some known peaks, and of those that so many scouts find, under a draw's group.
 func (b *batch) scout(ctx context.Context, group Draw, person, scouts int, known []peak, random *rand.Rand) ([]scouted, error) {
-	sds, cells := b.SDs(group), b.People[person].Cells
-	center := b.appendPoint(nil, group, cells[0].Design, nil)[:b.own()]
-	deviation := func(at []float64) []float64 { return floats.SubTo(make([]float64, len(at)), at, center) }
-	weigh := func(p peak) scouted {
-		s := scouted{p, newNormal(b.own()), p.LogLik + logDeviation(deviation(p.at), sds)}
-		copy(s.around.mean, p.at)
-		s.around.setPrecision(p.Information, b.Coordinates, sds)
-		return s
+	center := b.appendPoint(nil, group, b.People[person].Cells[0].Design, nil)[:b.own()]
+	own := terrain{b, group, person, center, b.SDs(group)}
+	wide := own
+	wide.sds = slices.Clone(own.sds)
+	floats.AddConst(1, wide.sds)
+	starts := make([][]float64, scouts)
+	for i := range starts {
+		for k, sd := range wide.sds {
+			starts[i] = append(starts[i], center[k]+sd*random.NormFloat64())
+		}
 	}
+	// The group's own pull would draw most scouts along a ridge to the nearest mode, so they first climb under a weaker one.
+	reached, err := wide.climb(ctx, starts, wideSteps)
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range reached {
+		starts[i] = s.at
+	}
+	found, err := own.climb(ctx, starts[:len(reached)], ownSteps)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range known {
+		found = append(found, own.weigh(p))
+	}
+	return distinct(found), nil
+}
+
+// climb takes damped Newton steps from each start, side by side, and returns where those that were possible ended.
+func (t terrain) climb(ctx context.Context, starts [][]float64, steps int) (found []scouted, err error) {
 	type climber struct {
 		best  scouted
 		next  []float64
 		share float64 // of Newton's step, which shrinks after a step down
 	}
 	var climbing []*climber
-	for range scouts {
-		c := &climber{best: scouted{height: math.Inf(-1)}, share: 1}
-		for k, sd := range sds {
-			c.next = append(c.next, center[k]+(sd+1)*random.NormFloat64())
-		}
-		climbing = append(climbing, c)
+	for _, start := range starts {
+		climbing = append(climbing, &climber{scouted{height: math.Inf(-1)}, start, 1})
 	}
-	all := slices.Clone(climbing)
-	for step := 0; step < scoutSteps && len(climbing) > 0; step++ {
+	all, cells := slices.Clone(climbing), len(t.People[t.person].Cells)
+	for step := 0; step < steps && len(climbing) > 0; step++ {
 		for _, c := range climbing {
-			b.add(group, person, deviation(c.next))
+			t.add(t.group, t.person, t.offset(c.next))
 		}
-		slopes, err := b.slopes(ctx)
+		slopes, err := t.slopes(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for i, c := range climbing {
-			if reached := weigh(peak{c.next, total(slopes[i*len(cells):][:len(cells)])}); reached.height > c.best.height {
+			if reached := t.weigh(peak{c.next, total(slopes[i*cells:][:cells])}); reached.height > c.best.height {
 				c.best, c.share = reached, min(2*c.share, 1)
 			} else {
 				c.share /= 4
 			}
 			c.next = nil
 			if c.best.at != nil {
-				c.next = c.best.uphill(deviation(c.best.at), sds, c.share)
+				c.next = c.best.uphill(t.offset(c.best.at), t.sds, c.share)
 			}
 		}
 		climbing = slices.DeleteFunc(climbing, func(c *climber) bool { return c.next == nil })
-	}
-	var found []scouted
-	for _, p := range known {
-		found = append(found, weigh(p))
 	}
 	for _, c := range all {
 		if c.best.at != nil {
 			found = append(found, c.best)
 		}
 	}
-	return distinct(found), nil
+	return found, nil
 }
 
 // uphill returns the next point to try, or nil if there is little left to gain.

@@ -78,7 +78,7 @@ func (r *Run) tune(ctx context.Context) (*tuning, error) {
 	t.power = math.Ldexp(1, min(r.windows-annealedWindows, 0))
 	t.directions, t.rounds = t.groupDirections(m, last, draws, fared.together), t.peopleRounds(m, last, draws)
 	scouts := 0
-	if since := r.windows - annealedWindows; since >= -1 && since < scoutedWindows-1 {
+	if r.windows >= annealedWindows-1 {
 		scouts = min(m.own()*m.own(), maxScouts)
 	}
 	err := ordered.Run(ctx, len(m.People), r.workers, func(ctx context.Context, person int, _ *struct{}) error {

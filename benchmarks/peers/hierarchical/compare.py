@@ -3,14 +3,16 @@
 import argparse
 import csv
 import json
-import os
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
+
+from peer_stan import children_cpu
+
+from run import keep_to_one_core
 
 HERE = Path(__file__).parent
 PEERS = {"numpyro": "NumPyro", "stan": "Stan"}
@@ -27,11 +29,6 @@ class Score(NamedTuple):
     ess: float
     rhat: float
     cpu_s: float
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def akin(program: str, workload: str, seed: int) -> Score:
@@ -67,8 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/akin"
         subprocess.check_call(["go", "build", "-o", program, "../../../cmd/akin"], cwd=HERE)
-        if hasattr(os, "sched_setaffinity"):
-            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        keep_to_one_core()
         print("| Workload | Sampler | CPU seconds | Effective draws | R-hat | Effective draws a second |")
         print("|---|---|---|---|---|---|")
         for workload in args.workloads:

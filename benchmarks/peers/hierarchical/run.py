@@ -7,6 +7,11 @@ import os
 from pathlib import Path
 
 
+def keep_to_one_core() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", choices=["numpyro", "stan"], required=True)
@@ -22,8 +27,7 @@ def main() -> None:
     args = parser.parse_args()
 
     # The libraries size their thread pools on import, so choose the core first.
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    keep_to_one_core()
     import numpy as np
     from summary import summarize
 
